@@ -1,0 +1,1 @@
+"""Finding lessons in the turns of a session."""

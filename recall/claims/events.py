@@ -1,0 +1,161 @@
+"""What the ledger records. These shapes are stored: a field may be added with a default, and none
+may be renamed or removed. Each event concerns one claim, or one key of a register.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from recall.claims.types import Evidence, Kind, Origin, Ref, Severity
+
+Verdict = Literal["holds", "contradicted", "unclear"]
+Register = Literal["alias", "workspace", "link", "pause", "signer", "vault"]
+
+
+class _Event(Struct, frozen=True, omit_defaults=True, tag=str.lower, tag_field="event"):
+    pass
+
+
+class Asserted(_Event, frozen=True):
+    """The first event of every claim, which starts out proposed."""
+
+    text: str
+    kind: Kind
+    origin: Origin
+    title: str | None = None
+    reason: str | None = None
+    when: tuple[str, ...] = ()
+    refs: tuple[Ref, ...] = ()
+    severity: Severity = "normal"
+    topic: str | None = None
+    replaces: str | None = None
+    private_cues: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    asked_for: bool = False
+    dated: float | None = None
+    folder: str = ""
+    batch: str | None = None
+
+
+class Recurred(_Event, frozen=True):
+    """It was stated again. It counts once a session."""
+
+    evidence: Evidence | None = None
+    asked_for: bool = False
+
+
+class Confirmed(_Event, frozen=True):
+    pass
+
+
+class MadeGlobal(_Event, frozen=True):
+    pass
+
+
+class Corroborated(_Event, frozen=True):
+    by_person: bool
+    session: str | None = None
+    note: str | None = None
+
+
+class Voted(_Event, frozen=True):
+    """A later vote on the same occasion replaces an earlier one."""
+
+    vote: Literal["good", "bad", "irrelevant"]
+    by_person: bool
+    occasion: str
+    prompt: str | None = None  # becomes a private cue, or a prompt to stay out of
+
+
+class Rechecked(_Event, frozen=True):
+    verdict: Verdict
+    quote: str | None = None
+
+
+class CuesAdded(_Event, frozen=True):
+    when: tuple[str, ...]
+
+
+class Reaffirmed(_Event, frozen=True):
+    """A person says that it holds for its sources as they are now."""
+
+    refs: tuple[Ref, ...]
+
+
+class Conflicted(_Event, frozen=True):
+    other: str
+
+
+class Superseded(_Event, frozen=True):
+    by: str
+
+
+class Retired(_Event, frozen=True):
+    reason: str | None = None
+
+
+class Archived(_Event, frozen=True):
+    under: str | None = None  # the claim that makes it redundant, if it did not decay
+
+
+class Restored(_Event, frozen=True):
+    pass
+
+
+class Signed(_Event, frozen=True):
+    """It stands as a signed entry of a team."""
+
+    signer: str
+    fingerprint: str
+
+
+class Withdrawn(_Event, frozen=True):
+    """Its team entry left the default branch, or its signer is no longer trusted."""
+
+    reason: str
+
+
+class Purged(_Event, frozen=True):
+    """The mark left by a purge. The keyed fingerprint blocks recapture."""
+
+    fingerprint: str
+
+
+class Registered(_Event, frozen=True):
+    """Sets a key of a register, or with no value, clears it."""
+
+    register: Register
+    key: str
+    value: str | None = None
+
+
+Event = (
+    Asserted
+    | Recurred
+    | Confirmed
+    | MadeGlobal
+    | Corroborated
+    | Voted
+    | Rechecked
+    | CuesAdded
+    | Reaffirmed
+    | Conflicted
+    | Superseded
+    | Retired
+    | Archived
+    | Restored
+    | Signed
+    | Withdrawn
+    | Purged
+    | Registered
+)
+
+
+class Entry(Struct, frozen=True):
+    """An event in its place in the ledger."""
+
+    position: int
+    at: float
+    workspace: str
+    claim: str | None
+    event: Event

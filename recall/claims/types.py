@@ -1,0 +1,113 @@
+"""What a claim is. Times are seconds since the epoch."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "decision",
+    "discovery",
+    "failed-approach",
+    "convention",
+    "known-issue",
+    "preference",
+    "fact",
+    "constraint",
+]
+State = Literal["proposed", "confirmed", "superseded", "retired", "archived"]
+Origin = Literal["hand", "agent", "noticed", "model", "import", "team"]
+Severity = Literal["low", "normal", "high", "severe"]
+RefStatus = Literal["same", "changed", "moved", "missing"]
+
+LIVE_STATES: tuple[State, ...] = ("proposed", "confirmed")
+GLOBAL = "global"  # stands in place of a workspace id
+SHORT_ID_LENGTH = 8
+
+
+class Actor(Struct, frozen=True):
+    """Who is asking: a person at a terminal, or anything else, which counts as an agent."""
+
+    door: str
+    person: bool = False
+    session: str | None = None
+
+
+class Ref(Struct, frozen=True):
+    """A file that a claim rests on, as it was read. With no hash, it is kept by name only."""
+
+    path: str  # relative to the workspace, or to the vault
+    hash: str | None = None
+    blob: str | None = None  # git's id for that content, where git has it
+    vault: str | None = None
+    # Set on the copy that is shown, from the worktree in use.
+    status: RefStatus = "same"
+    moved_to: str | None = None
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """Where a lesson was said."""
+
+    session: str | None = None
+    turn: str | None = None
+    branch: str | None = None
+    commit: str | None = None
+    quote: str | None = None
+
+
+class Draft(Struct, frozen=True, omit_defaults=True):
+    """A claim as a door offers it: not yet redacted, validated or scoped."""
+
+    text: str
+    kind: Kind = "discovery"
+    title: str | None = None
+    reason: str | None = None
+    when: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    severity: Severity = "normal"
+    topic: str | None = None
+    replaces: str | None = None  # the id of the claim that this one corrects
+    private_cues: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    asked_for: bool = False  # the person said "remember this"
+    dated: float | None = None  # when it was learned, if before now
+
+
+class Claim(Struct, frozen=True, kw_only=True, gc=False):
+    """A claim as it stands today: a fold over its events."""
+
+    id: str
+    text: str
+    kind: Kind
+    state: State
+    origin: Origin
+    workspace: str
+    created: float
+    trust: float
+    title: str | None = None
+    reason: str | None = None
+    when: tuple[str, ...] = ()
+    refs: tuple[Ref, ...] = ()
+    severity: Severity = "normal"
+    topic: str | None = None
+    recurrence: int = 1  # the distinct occasions on which it was stated
+    folder: str = ""  # where in the workspace it was learned
+    session: str | None = None
+    batch: str | None = None  # the import that brought it
+    asked_for: bool = False
+    private_cues: tuple[str, ...] = ()
+    unwanted_for: tuple[str, ...] = ()  # prompts for which a person called it irrelevant
+    replaces: str | None = None
+    superseded_by: str | None = None
+    folded_under: str | None = None
+    conflicts: tuple[str, ...] = ()
+    disputed: bool = False  # the evidence against it outweighs that since its last confirmation
+    supported: float | None = None  # when evidence last spoke for it
+    signer: str | None = None  # set once it is shared with a team
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:SHORT_ID_LENGTH]
+
+    @property
+    def live(self) -> bool:
+        return self.state in LIVE_STATES

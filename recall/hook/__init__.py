@@ -1,0 +1,1 @@
+"""The per-prompt client and its handshake. Standard library only."""

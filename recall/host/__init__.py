@@ -1,0 +1,1 @@
+"""This machine: paths, config, locks and git."""

@@ -1,0 +1,73 @@
+"""`config.toml`, typed. An unknown key or a wrong value is an error that names it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from recall.claims.errors import RecallError
+
+Milliseconds = Annotated[int, Meta(ge=1, le=60_000)]
+
+
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Budget(_Section, frozen=True):
+    prompt_ms: Milliseconds = 80
+    session_start_ms: Milliseconds = 1000
+
+
+class Daemon(_Section, frozen=True):
+    idle_minutes: Annotated[float, Meta(gt=0)] = 240
+    unload_minutes: Annotated[float, Meta(gt=0)] = 30
+
+
+class Redaction(_Section, frozen=True):
+    patterns: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class Capture(_Section, frozen=True):
+    memos: bool = True
+    noticing: bool = True
+    atomic: bool = False
+    quoting: bool = False
+
+
+class Llm(_Section, frozen=True):
+    backend: Literal["claude", "openai"] = "claude"
+    model: str | None = None
+    base_url: str | None = None
+    key_variable: str = "OPENAI_API_KEY"
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 60
+    daily_calls: Annotated[int, Meta(ge=0)] = 100
+    daily_tokens: Annotated[int, Meta(ge=0)] = 500_000
+
+
+class Mcp(_Section, frozen=True):
+    voice: str | None = None
+
+
+class Config(_Section, frozen=True):
+    inject: Literal["all", "confirmed"] = "all"
+    threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
+    show_recalled: bool = True
+    exclude: tuple[str, ...] = ()
+    budget: Budget = Budget()
+    daemon: Daemon = Daemon()
+    redaction: Redaction = Redaction()
+    capture: Capture = Capture()
+    llm: Llm = Llm()
+    mcp: Mcp = Mcp()
+
+
+def load_config(path: Path) -> Config:
+    try:
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Config)
+    except FileNotFoundError:
+        return Config()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise RecallError(f"{path}: {error}", "mend or remove that setting") from error

@@ -1,0 +1,1 @@
+"""The embedder, the indexes, the ranking and the gate."""

@@ -1,0 +1,1 @@
+"""The SQLite ledger, the only truth, and the activity tables beside it."""

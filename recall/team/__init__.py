@@ -1,0 +1,1 @@
+"""Signed entries in a repository."""
