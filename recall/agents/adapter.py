@@ -1,0 +1,147 @@
+"""What recall needs of a coding agent, and what the agents have in common.
+
+No payload makes an adapter raise, and an answer is one whole JSON object or nothing.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from recall.agents.decoding import NULL, decode
+from recall.agents.events import HookEvent, Moment
+from recall.agents.tools import Arguments, touched
+from recall.claims.turns import Turn
+
+MAX_ERROR_LENGTH = 8000
+# Context given at any other moment is dropped, or at a stop, restarts the model.
+_ANSWERED: tuple[Moment, ...] = ("session-start", "prompt", "tool", "subagent-start")
+
+Environment = Mapping[str, str]
+
+
+class Payload(Struct, frozen=True, gc=False):
+    """The fields of any client's payloads. Whole files in a tool's response are never decoded."""
+
+    cwd: str
+    session_id: str = ""
+    transcript_path: str | None = None
+    source: str | None = None
+    prompt: str | None = None
+    agent_id: str | None = None
+    agent_type: str | None = None
+    tool_name: str = ""
+    tool_use_id: str | None = None
+    tool_input: Raw = NULL
+    tool_response: Raw = NULL
+    error: str | None = None
+    is_interrupt: bool | None = None
+    last_assistant_message: str | None = None
+    prompt_response: str | None = None
+
+
+class Hook(Struct, frozen=True):
+    moment: Moment
+    tools: str | None = None  # the matcher: no process is started for other tools
+
+
+class Header(Struct, frozen=True):
+    """What the start of a transcript says of the whole."""
+
+    session: str
+    folder: str | None = None
+    branch: str | None = None
+    subagent: bool = False
+    attended: bool | None = None
+
+
+class Adapter(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    hooks: ClassVar[dict[str, Hook]]  # by the client's name for the event
+    project_variable: ClassVar[str] = ""
+
+    def read_event(
+        self, event_name: str, payload: bytes, environment: Environment
+    ) -> HookEvent | None:
+        """The event, or None if it cannot be read or holds nothing for recall."""
+        hook, fields = self.hooks.get(event_name), decode(payload, Payload)
+        if hook is None or fields is None:
+            return None
+        event = HookEvent(
+            hook.moment,
+            fields.session_id,
+            folder=fields.cwd,
+            project=environment.get(self.project_variable) or fields.cwd,
+            transcript=fields.transcript_path or None,
+            subagent=fields.agent_id,
+            subagent_type=fields.agent_type,
+            reply=fields.last_assistant_message or fields.prompt_response or "",
+            after_compaction=fields.source == "compact",
+        )
+        event = replace(event, attended=self.attended(event, environment))
+        if hook.moment == "prompt":
+            prompt = self.typed(fields.prompt or "")
+            return replace(event, prompt=prompt) if prompt else None
+        if hook.moment in ("tool", "delegation"):
+            return self._with_call(event, fields)
+        return event
+
+    def _with_call(self, event: HookEvent, fields: Payload) -> HookEvent | None:
+        arguments = decode(fields.tool_input, Arguments) or Arguments()
+        if event.moment == "delegation":
+            return replace(event, prompt=arguments.prompt, subagent_type=arguments.subagent_type)
+        files = touched(fields.tool_name, arguments, event.folder)
+        if error := _shortened(self.error(fields).strip()):
+            return replace(event, error=error)
+        return replace(event, read=files.read, edited=files.edited) if files.files else None
+
+    def answer(self, event_name: str, context: str | None, message: str | None) -> bytes:
+        """What the hook prints to give the model the context and show the person the message."""
+        answer: dict[str, object] = {}
+        if context and self.hooks[event_name].moment in _ANSWERED:
+            answer["hookSpecificOutput"] = {
+                "hookEventName": event_name,
+                "additionalContext": context,
+            }
+        if message:
+            answer["systemMessage"] = message
+        return msgspec.json.encode(answer) if answer else b""
+
+    def attended(self, event: HookEvent, environment: Environment) -> bool | None:
+        """Whether a person is reading the replies, or None if the client does not tell."""
+        return None
+
+    @abstractmethod
+    def typed(self, prompt: str) -> str:
+        """The person's part of a prompt: empty if the client wrote all of it."""
+
+    @abstractmethod
+    def error(self, payload: Payload) -> str:
+        """What a shell command printed, if it failed."""
+
+    @abstractmethod
+    def header(self, row: bytes) -> Header | None:
+        """The header, if this row shows a transcript to be of this agent."""
+
+    @abstractmethod
+    def turns(self, row: bytes, header: Header) -> Iterator[Turn]:
+        """The turns in one row of a transcript: none, if it is of an unknown kind."""
+
+    @abstractmethod
+    def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
+        """The transcripts of sessions that were started in or under the folder."""
+
+
+def user_home(environment: Environment) -> Path:
+    return Path(environment.get("HOME") or Path.home())
+
+
+def _shortened(error: str) -> str:
+    """Compilers put the cause first and tracebacks put it last, so the middle goes."""
+    half = MAX_ERROR_LENGTH // 2
+    return error if len(error) <= MAX_ERROR_LENGTH else f"{error[:half]}\n{error[-half:]}"

@@ -1,0 +1,161 @@
+"""Claude Code."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Raw, Struct
+
+from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
+from recall.agents.events import HookEvent
+from recall.agents.tools import Arguments, touched
+from recall.agents.transcripts import started_under
+from recall.claims.turns import Speaker, Turn
+
+# How the messages begin that the client writes in the person's name.
+_FROM_THE_CLIENT = re.compile(
+    r"\s*(?:<(?:task-notification|system-reminder|teammate-message|user-prompt-submit-hook"
+    r"|(?:command|local-command|bash)-[a-z]+|ide_[a-z_]+)[ >]"
+    r"|\[Request interrupted by user|Tool loaded\.$)"
+)
+_EXIT_CODE = re.compile(r"\AExit code \d+\s*")
+_MAX_SLUG_LENGTH = 200  # beyond it, the client ends a project's folder name with a hash
+
+
+class _Row(Struct, rename="camel", gc=False):
+    type: str
+    uuid: str = ""
+    session_id: str = ""
+    timestamp: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    is_meta: bool | None = None
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+    message: Raw = NULL
+    attachment: Raw = NULL
+
+
+class _Block(Struct):
+    type: str
+    text: str = ""
+    name: str = ""
+    input: Raw = NULL
+    content: Any = None
+    is_error: bool | None = None
+
+
+class _Message(Struct):
+    content: str | list[_Block]
+    model: str | None = None
+
+
+class _Attachment(Struct, rename="camel"):
+    type: str
+    content: Any = None
+    prompt: Any = None
+    command_mode: str | None = None
+
+
+class Claude(Adapter):
+    name = "claude"
+    title = "Claude Code"
+    project_variable = "CLAUDE_PROJECT_DIR"
+    hooks: ClassVar = {
+        "SessionStart": Hook("session-start"),
+        "UserPromptSubmit": Hook("prompt"),
+        "PreToolUse": Hook("delegation", "Agent|Task"),
+        "SubagentStart": Hook("subagent-start"),
+        "PostToolUse": Hook("tool", "Bash|Read|Edit|MultiEdit|NotebookEdit|Write"),
+        "PostToolUseFailure": Hook("tool", "Bash"),
+        "Stop": Hook("stop"),
+        "SessionEnd": Hook("session-end"),
+    }
+
+    def attended(self, event: HookEvent, environment: Environment) -> bool | None:
+        if flag := environment.get("CLAUDE_CODE_SESSION_ATTENDED"):
+            return flag == "1"
+        entry_point = environment.get("CLAUDE_CODE_ENTRYPOINT")
+        return not entry_point.startswith("sdk") if entry_point else None
+
+    def typed(self, prompt: str) -> str:
+        return "" if _FROM_THE_CLIENT.match(prompt) else prompt
+
+    def error(self, payload: Payload) -> str:
+        return "" if payload.is_interrupt else _EXIT_CODE.sub("", payload.error or "")
+
+    def header(self, row: bytes) -> Header | None:
+        first = decode(row, _Row)
+        if first and (first.uuid or first.message != NULL):
+            return Header(first.session_id, first.cwd, first.git_branch)
+        return None
+
+    def turns(self, row: bytes, header: Header) -> Iterator[Turn]:
+        entry = decode(row, _Row)
+        if entry is None or entry.is_sidechain or entry.is_compact_summary:
+            return
+        if entry.type == "attachment":
+            said = self._attached(entry)
+        elif entry.type in ("user", "assistant"):
+            said = self._said(entry)
+        else:
+            return
+        key = entry.uuid or content_id(row)
+        for number, turn in enumerate(said):
+            yield turn(
+                id=f"{key}:{number}" if number else key,
+                session=entry.session_id or header.session,
+                time=seconds(entry.timestamp),
+                folder=entry.cwd,
+                branch=entry.git_branch or None,
+            )
+
+    def _said(self, row: _Row) -> Iterator[partial[Turn]]:
+        message = decode(row.message, _Message)
+        if message is None or message.model == "<synthetic>":
+            return
+        content = message.content
+        for block in [_Block("text", content)] if isinstance(content, str) else content:
+            if block.type == "tool_use":
+                arguments = decode(block.input, Arguments) or Arguments()
+                files = touched(block.name, arguments, row.cwd or "").files
+                yield partial(
+                    Turn, speaker="tool", text=arguments.script, tool=block.name, files=files
+                )
+            elif block.type == "tool_result":
+                output = text_of(block.content)
+                yield partial(Turn, speaker="tool", text=output, failed=bool(block.is_error))
+            elif block.type == "text" and block.text.strip():
+                yield partial(Turn, speaker=self._speaker(row, block.text), text=block.text)
+
+    def _speaker(self, row: _Row, text: str) -> Speaker:
+        if row.type == "assistant":
+            return "agent"
+        return "person" if self.typed(text) and not row.is_meta else "tool"
+
+    def _attached(self, row: _Row) -> Iterator[partial[Turn]]:
+        match decode(row.attachment, _Attachment):
+            case _Attachment(type="hook_additional_context", content=content):
+                yield partial(Turn, speaker="injected", text=text_of(content))
+            case _Attachment(type="file", content={"file": {"content": str(content)}}):
+                yield partial(Turn, speaker="tool", text=content)
+            case _Attachment(type="queued_command", prompt=prompt, command_mode=mode):
+                text = text_of(prompt)  # typed while the agent was working
+                speaker = self._speaker(row, text) if mode == "prompt" else "tool"
+                yield partial(Turn, speaker=speaker, text=text)
+
+    def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
+        found = self.home(environment).glob(f"projects/{_slug(root)}*/*.jsonl")
+        return (path for path in found if started_under(self, path, root))
+
+    def home(self, environment: Environment) -> Path:
+        return Path(environment.get("CLAUDE_CONFIG_DIR") or user_home(environment) / ".claude")
+
+
+def _slug(folder: Path) -> str:
+    """The client's name for a project. It counts UTF-16 units, so an emoji gives two dashes."""
+    dashed = re.sub(r"[^A-Za-z0-9]", lambda odd: "--" if odd[0] > "\uffff" else "-", str(folder))
+    return dashed[:_MAX_SLUG_LENGTH]

@@ -1,0 +1,187 @@
+"""Codex."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Raw, Struct, field
+
+from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
+from recall.agents.events import HookEvent
+from recall.agents.tools import Arguments, touched
+from recall.agents.transcripts import read_header, started_under
+from recall.claims.errors import RecallError
+from recall.claims.turns import Speaker, Turn
+
+_FROM_THE_CLIENT = re.compile(
+    r"\s*(?:<(?:environment_context|user_instructions|user_shell_command|turn_aborted|skill"
+    r"|subagent_notification|hook_prompt)[ >]|# AGENTS\.md instructions)"
+)
+_FAILED = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
+_STATUS_LENGTH = 200  # a result's status lines come before its output
+_TAIL_BYTES = 256 * 1024
+_SOUNDS_FAILED = re.compile(
+    r"\b(?:error|fatal|failed|panic|traceback|denied|cannot|not found|no such)\b|Error\b",
+    re.IGNORECASE,
+)
+
+
+class _Row(Struct, gc=False):
+    type: str
+    timestamp: str | None = None
+    payload: Raw = NULL
+
+
+class _Git(Struct):
+    branch: str | None = None
+
+
+class _Meta(Struct):
+    id: str
+    cwd: str | None = None
+    source: Any = None
+    git: _Git | None = None
+
+
+class _Provenance(Struct):
+    content_item_kinds: list[str] | None = None
+
+
+class _Part(Struct):
+    text: str = ""
+
+
+class _Item(Struct):
+    type: str
+    id: str | None = None
+    role: str = ""
+    content: list[_Part] | None = None
+    name: str = ""
+    arguments: str = ""
+    input: str = ""
+    output: Any = None
+    provenance: _Provenance | None = field(
+        default=None, name="internal_chat_message_metadata_passthrough"
+    )
+
+
+class _Execution(Struct):
+    exit_code: int
+
+
+class _Completion(Struct):
+    item: _Execution
+
+
+class _CompletionRow(Struct):
+    payload: _Completion
+
+
+class Codex(Adapter):
+    name = "codex"
+    title = "Codex"
+    hooks: ClassVar = {
+        "SessionStart": Hook("session-start"),
+        "UserPromptSubmit": Hook("prompt"),
+        "PostToolUse": Hook("tool", "Bash|apply_patch"),
+        "Stop": Hook("stop"),
+        "SessionEnd": Hook("session-end"),
+    }
+
+    def attended(self, event: HookEvent, environment: Environment) -> bool | None:
+        # It costs a read of the transcript, so it is found only when it matters.
+        if event.moment != "session-start" or not event.transcript:
+            return None
+        try:
+            header = read_header(self, Path(event.transcript))
+        except RecallError:
+            return None
+        return header.attended if header else None
+
+    def typed(self, prompt: str) -> str:
+        return "" if _FROM_THE_CLIENT.match(prompt) else prompt
+
+    def error(self, payload: Payload) -> str:
+        if payload.tool_name != "Bash":
+            return ""
+        output = decode(payload.tool_response, str) or ""
+        if (code := _exit_code(payload)) is not None:
+            return output if code else ""
+        arguments = decode(payload.tool_input, Arguments) or Arguments()
+        shows_a_file = touched(payload.tool_name, arguments, payload.cwd).read
+        return output if not shows_a_file and _SOUNDS_FAILED.search(output[-4000:]) else ""
+
+    def header(self, row: bytes) -> Header | None:
+        first = decode(row, _Row)
+        meta = decode(first.payload, _Meta) if first and first.type == "session_meta" else None
+        if meta is None:
+            return None
+        return Header(
+            meta.id,
+            meta.cwd,
+            meta.git.branch if meta.git else None,
+            subagent=isinstance(meta.source, dict) and "subagent" in meta.source,
+            attended={"cli": True, "vscode": True, "exec": False}.get(str(meta.source)),
+        )
+
+    def turns(self, row: bytes, header: Header) -> Iterator[Turn]:
+        entry = decode(row, _Row)
+        item = decode(entry.payload, _Item) if entry and entry.type == "response_item" else None
+        if entry is None or item is None:
+            return
+        key = item.id or content_id(entry.payload)
+        turn = partial(
+            Turn,
+            session=header.session,
+            time=seconds(entry.timestamp),
+            folder=header.folder,
+            branch=header.branch,
+        )
+        if item.type in ("function_call", "custom_tool_call"):
+            arguments = decode(item.arguments.encode(), Arguments) or Arguments(command=item.input)
+            files = touched(item.name, arguments, header.folder or "").files
+            yield turn(key, "tool", arguments.script, tool=item.name, files=files)
+        elif item.type in ("function_call_output", "custom_tool_call_output"):
+            output = text_of(item.output)
+            yield turn(key, "tool", output, failed=bool(_FAILED.search(output, 0, _STATUS_LENGTH)))
+        elif item.type == "message":
+            kinds = dict(enumerate((item.provenance and item.provenance.content_item_kinds) or ()))
+            for number, part in enumerate(item.content or ()):
+                speaker = self._speaker(item.role, kinds.get(number), part.text)
+                if speaker and part.text.strip():
+                    yield turn(f"{key}:{number}" if number else key, speaker, part.text)
+
+    def _speaker(self, role: str, kind: str | None, text: str) -> Speaker | None:
+        """Older transcripts give no kinds."""
+        if role == "assistant":
+            return "agent"
+        if role == "user":
+            return "person" if kind in (None, "user.text") and self.typed(text) else "tool"
+        return "injected" if kind in (None, "hooks.additional_context") else None
+
+    def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
+        found = self.home(environment).glob("*sessions/**/rollout-*.jsonl")  # archived ones too
+        return (path for path in found if started_under(self, path, root))
+
+    def home(self, environment: Environment) -> Path:
+        return Path(environment.get("CODEX_HOME") or user_home(environment) / ".codex")
+
+
+def _exit_code(payload: Payload) -> int | None:
+    """The payload has none, but the transcript usually has it by now."""
+    if not payload.transcript_path or not payload.tool_use_id:
+        return None
+    try:
+        with open(payload.transcript_path, "rb") as file:
+            file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+            tail = file.read(_TAIL_BYTES)
+    except (OSError, ValueError):
+        return None
+    call = payload.tool_use_id.encode()
+    for row in reversed(tail.split(b"\n")):
+        if call in row and (done := decode(row, _CompletionRow)):
+            return done.payload.item.exit_code
+    return None

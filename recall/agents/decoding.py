@@ -1,0 +1,53 @@
+"""JSON as the clients write it. Decoding never raises: what cannot be read is None."""
+
+import json
+from datetime import datetime
+from functools import cache
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+NULL = msgspec.Raw(b"null")
+
+_decoder = cache(msgspec.json.Decoder)
+
+
+def decode(data: bytes | msgspec.Raw, shape: type[T]) -> T | None:
+    decoder: msgspec.json.Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
+    try:
+        return decoder.decode(data)
+    except (msgspec.ValidationError, RecursionError):
+        return None
+    except (msgspec.DecodeError, UnicodeError):
+        pass
+    # JavaScript cuts strings between surrogates, which only the standard library accepts.
+    try:
+        value = json.loads(bytes(data).decode("utf-8-sig", "replace"))
+        return decoder.decode(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+
+
+def text_of(content: Any) -> str:
+    """The text of a message or result, which is a string or a list of parts."""
+    return "\n".join(texts_of(content))
+
+
+def texts_of(content: Any) -> list[str]:
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return [text for text in texts if isinstance(text, str)]
+
+
+def seconds(timestamp: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(timestamp or "").timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def content_id(content: bytes | msgspec.Raw) -> str:
+    """An id for a row that has none of its own."""
+    return blake2b(content, digest_size=16).hexdigest()

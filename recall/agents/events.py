@@ -1,0 +1,32 @@
+"""A hook's payload as the daemon sees it, the same for every coding agent."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# delegation: the parent's call that starts a subagent. It has the task, but takes no answer;
+# subagent-start takes the answer, but has no task.
+Moment = Literal[
+    "session-start", "prompt", "tool", "delegation", "subagent-start", "stop", "session-end"
+]
+
+
+class HookEvent(Struct, frozen=True, gc=False):
+    moment: Moment
+    session: str
+    folder: str  # where the agent is now
+    project: str  # where it was started
+    transcript: str | None = None  # the file may not exist yet
+    subagent: str | None = None  # its id, for an event inside a subagent
+    subagent_type: str | None = None
+    prompt: str = ""  # what the person asked, or a subagent's task
+    read: tuple[str, ...] = ()  # absolute paths, which may not exist
+    edited: tuple[str, ...] = ()
+    error: str = ""  # what a failed command printed
+    reply: str = ""  # the final answer of the turn
+    attended: bool | None = None  # None where the client does not tell
+    after_compaction: bool = False
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.read + self.edited))

@@ -1,0 +1,136 @@
+"""Gemini CLI."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Raw, Struct
+
+from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.decoding import NULL, decode, seconds, text_of
+from recall.agents.tools import Arguments, touched
+from recall.claims.turns import Speaker, Turn
+
+# The client escapes "<" in what a hook says, so the first one after the opening tag closes it.
+_HOOK_CONTEXT = re.compile(r"<hook_context>([^<]*)</hook_context>")
+_FAILED = re.compile(r"\nExit Code: -?[1-9]\d*\n")
+_STATUS_LENGTH = 300  # a result's status lines come after its output
+_REFERENCED_FILES = "--- Content from referenced files ---"
+
+
+class _Response(Struct, rename="camel"):
+    llm_content: str
+
+
+class _Start(Struct, rename="camel"):
+    session_id: str
+    project_hash: str
+    kind: str | None = None
+
+
+class _Call(Struct):
+    name: str
+    args: Raw = NULL
+    status: str | None = None
+    result: list[Any] | None = None
+
+
+class _Message(Struct, rename="camel", gc=False):
+    id: str
+    type: str
+    timestamp: str | None = None
+    content: Any = None
+    tool_calls: list[_Call] | None = None
+
+
+class Gemini(Adapter):
+    name = "gemini"
+    title = "Gemini CLI"
+    project_variable = "GEMINI_PROJECT_DIR"
+    hooks: ClassVar = {
+        "SessionStart": Hook("session-start"),
+        "BeforeAgent": Hook("prompt"),
+        "AfterTool": Hook("tool", "run_shell_command|read_file|replace|write_file"),
+        "AfterAgent": Hook("stop"),
+        "SessionEnd": Hook("session-end"),
+    }
+
+    def typed(self, prompt: str) -> str:
+        if prompt.startswith("<session_context>"):
+            return ""
+        return _HOOK_CONTEXT.sub("", prompt).partition(_REFERENCED_FILES)[0].strip()
+
+    def error(self, payload: Payload) -> str:
+        if payload.tool_name != "run_shell_command":
+            return ""
+        response = decode(payload.tool_response, _Response)
+        return _failure(response.llm_content) if response else ""
+
+    def header(self, row: bytes) -> Header | None:
+        start = decode(row, _Start)
+        return Header(start.session_id, subagent=start.kind == "subagent") if start else None
+
+    def turns(self, row: bytes, header: Header) -> Iterator[Turn]:
+        message = decode(row, _Message)
+        if message is None or message.type not in ("user", "gemini"):
+            return
+        said = self._from_user(message) if message.type == "user" else _from_model(message)
+        for number, turn in enumerate(said):
+            yield turn(
+                id=f"{message.id}:{number}" if number else message.id,
+                session=header.session,
+                time=seconds(message.timestamp),
+            )
+
+    def _from_user(self, message: _Message) -> Iterator[partial[Turn]]:
+        text = text_of(message.content)
+        yield from _injections(text)
+        shown: dict[Speaker, str] = {
+            "person": self.typed(text),
+            "tool": _HOOK_CONTEXT.sub("", text.partition(_REFERENCED_FILES)[2]),
+        }
+        yield from (partial(Turn, speaker=who, text=said) for who, said in shown.items() if said)
+
+    def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
+        for project in self.home(environment).glob("tmp/*"):
+            try:
+                folder = (project / ".project_root").read_text(encoding="utf-8").strip()
+            except (OSError, UnicodeError):  # older versions name the folder by a hash instead
+                folder = str(root) if project.name == sha256(bytes(root)).hexdigest() else ""
+            if Path(folder).is_relative_to(root):
+                yield from project.glob("chats/session-*.jsonl")
+
+    def home(self, environment: Environment) -> Path:
+        return Path(environment.get("GEMINI_CLI_HOME") or user_home(environment)) / ".gemini"
+
+
+def _from_model(message: _Message) -> Iterator[partial[Turn]]:
+    parts = message.content if isinstance(message.content, list) else [message.content]
+    visible = [part for part in parts if not (isinstance(part, dict) and part.get("thought"))]
+    if (text := text_of(visible)).strip():
+        yield partial(Turn, speaker="agent", text=text)
+    for call in message.tool_calls or ():
+        arguments = decode(call.args, Arguments) or Arguments()
+        files = touched(call.name, arguments, "").files
+        yield partial(Turn, speaker="tool", text=arguments.script, tool=call.name, files=files)
+        for part in call.result or ():
+            match part:
+                case {"functionResponse": {"response": {"output": str(raw)} | {"error": str(raw)}}}:
+                    output = _HOOK_CONTEXT.sub("", raw)
+                    failed = call.status == "error" or bool(_failure(output))
+                    yield partial(Turn, speaker="tool", text=output, failed=failed)
+                    yield from _injections(raw)
+
+
+def _injections(text: str) -> Iterator[partial[Turn]]:
+    for context in _HOOK_CONTEXT.findall(text):
+        unescaped = context.replace("&lt;", "<").replace("&gt;", ">")
+        yield partial(Turn, speaker="injected", text=unescaped)
+
+
+def _failure(result: str) -> str:
+    status = _FAILED.search(result, max(len(result) - _STATUS_LENGTH, 0))
+    return result[: status.start()].partition("Output: ")[2] if status else ""

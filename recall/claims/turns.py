@@ -1,0 +1,23 @@
+"""A session as capture sees it, the same for every coding agent."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# person: what they typed or pasted. agent: its visible prose, never its thinking.
+# tool: a call, its result, or anything else that the client showed the model.
+# injected: the context that a hook added.
+Speaker = Literal["person", "agent", "tool", "injected"]
+
+
+class Turn(Struct, frozen=True, gc=False):
+    id: str  # the same when a fork or a resume copies it
+    speaker: Speaker
+    text: str
+    session: str = ""
+    time: float | None = None
+    folder: str | None = None
+    branch: str | None = None
+    tool: str | None = None  # set on a call, whose text is its shell command, if any
+    files: tuple[str, ...] = ()  # those that a call read or edited
+    failed: bool = False  # set on the result of a call that failed
