@@ -1,7 +1,9 @@
-"""Private folders, and files that are replaced whole or not at all."""
+"""Private folders and files: replaced whole or not at all, and logs of bounded size."""
 
 import os
 from pathlib import Path
+
+MAX_LOG_BYTES = 1_000_000
 
 
 def make_private_folder(folder: Path) -> Path:
@@ -12,10 +14,23 @@ def make_private_folder(folder: Path) -> Path:
     return folder
 
 
+def open_private(path: str, flags: int) -> int:
+    """An opener for `open`, under which a new file has mode 0600."""
+    return os.open(path, flags, 0o600)
+
+
+def append_line(path: Path, line: str) -> None:
+    """Add to a log that keeps one earlier file beside it, and so stays bounded."""
+    with open(path, "a", encoding="utf-8", errors="replace", opener=open_private) as log:
+        log.write(line + "\n")
+        if log.tell() > MAX_LOG_BYTES:
+            path.replace(path.with_name(path.name + ".1"))
+
+
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(partial, "xb", opener=open_private) as file:
             file.write(data)
             file.flush()
             os.fchmod(file.fileno(), mode)

@@ -1,0 +1,129 @@
+"""A claim as it stands today, from its history and nothing else.
+
+A correction is final: whatever happens later, a superseded claim stays behind it.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from recall.claims import events
+from recall.claims.events import Entry, Event
+from recall.claims.trust import Weight, trust, weights
+from recall.claims.types import GLOBAL, Claim, State
+
+MAX_LEARNED_PROMPTS = 8  # the latest ones are kept, as private cues and as prompts to stay out of
+
+Item = TypeVar("Item")
+
+
+def project(history: Sequence[Entry]) -> Claim | None:
+    """None for a claim that was purged, since its assertion is gone."""
+    if not history or not isinstance(asserted := history[0].event, events.Asserted):
+        return None
+    claim = _as_asserted(history[0], asserted)
+    if len(history) == 1:
+        return claim
+    for entry in history[1:]:
+        claim = replace(claim, **_changes(claim, entry.event))
+    evidence = weights(history)
+    votes = _standing_votes(history)
+    return replace(
+        claim,
+        state=_state(history),
+        trust=trust(claim.origin, evidence),
+        disputed=_disputed(evidence),
+        supported=max((weight.at for weight in evidence if weight.support), default=None),
+        private_cues=_joined(claim.private_cues, _prompts(votes, "good")),
+        unwanted_for=_prompts(votes, "irrelevant"),
+    )
+
+
+def _as_asserted(entry: Entry, asserted: events.Asserted) -> Claim:
+    assert entry.claim is not None
+    return Claim(
+        id=entry.claim,
+        text=asserted.text,
+        kind=asserted.kind,
+        state="proposed",
+        origin=asserted.origin,
+        workspace=entry.workspace,
+        created=entry.at if asserted.dated is None else asserted.dated,
+        trust=trust(asserted.origin, ()),
+        title=asserted.title,
+        reason=asserted.reason,
+        when=asserted.when,
+        refs=asserted.refs,
+        severity=asserted.severity,
+        topic=asserted.topic,
+        folder=asserted.folder,
+        session=asserted.evidence.session if asserted.evidence else None,
+        batch=asserted.batch,
+        asked_for=asserted.asked_for,
+        private_cues=asserted.private_cues,
+        replaces=asserted.replaces,
+    )
+
+
+def _changes(claim: Claim, event: Event) -> dict[str, Any]:
+    match event:
+        case events.Recurred(asked_for=asked_for):
+            return {"recurrence": claim.recurrence + 1, "asked_for": claim.asked_for or asked_for}
+        case events.MadeGlobal():
+            return {"workspace": GLOBAL}
+        case events.CuesAdded(when=when):
+            return {"when": _joined(claim.when, when)}
+        case events.Reaffirmed(refs=refs):
+            return {"refs": refs}
+        case events.Conflicted(other=other):
+            return {"conflicts": _joined(claim.conflicts, (other,))}
+        case events.Superseded(by=by):
+            return {"superseded_by": by}
+        case events.Archived(under=under):
+            return {"folded_under": under}
+        case events.Restored():
+            return {"folded_under": None}
+        case events.Signed(signer=signer):
+            return {"signer": signer}
+    return {}
+
+
+def _state(history: Sequence[Entry]) -> State:
+    standing: State = "proposed"
+    shelved: State | None = None
+    for entry in history:
+        match entry.event:
+            case events.Superseded():
+                return "superseded"
+            case events.Confirmed():
+                standing, shelved = "confirmed", None
+            case events.Retired():
+                shelved = "retired"
+            case events.Archived() | events.Withdrawn():
+                shelved = shelved or "archived"
+            case events.Restored():
+                shelved = None
+    return shelved or standing
+
+
+def _disputed(evidence: list[Weight]) -> bool:
+    balance = 0.0
+    for weight in evidence:
+        settled = weight.label in ("confirmed", "reaffirmed")
+        balance = 0.0 if settled else balance + weight.support - weight.doubt
+    return balance < 0
+
+
+def _standing_votes(history: Sequence[Entry]) -> list[events.Voted]:
+    votes = (entry.event for entry in history if isinstance(entry.event, events.Voted))
+    return list({vote.occasion: vote for vote in votes if vote.by_person}.values())
+
+
+def _prompts(votes: list[events.Voted], verdict: str) -> tuple[str, ...]:
+    prompts = dict.fromkeys(vote.prompt for vote in votes if vote.vote == verdict and vote.prompt)
+    return tuple(prompts)[-MAX_LEARNED_PROMPTS:]
+
+
+def _joined(first: tuple[Item, ...], second: tuple[Item, ...]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(first + second))

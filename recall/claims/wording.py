@@ -1,0 +1,63 @@
+"""Claims as others read them. Whatever a claim holds, it stays text in a terminal or a prompt."""
+
+import re
+
+from recall.claims.types import Claim
+
+# Control codes, direction overrides, zero-width spaces and the invisible tag block.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+)
+# Closing tags, and opening ones that speak for a role or for us. `List<String>` is left readable.
+_TAG = r"(?i)[<＜](?=[\s\\\u200c-\u200f]*(?:[/／|]|recall|system|human|user|assistant|hook))"
+_SPANS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hour", 3600))
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def inert(text: str) -> str:
+    """Text that can neither leave its place in a prompt nor start a line of its own."""
+    return re.sub(_TAG, "‹", one_line(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def age(seconds: float) -> str:
+    for unit, span in _SPANS:
+        if seconds >= span:
+            return f"{counted(int(seconds // span), unit)} ago"
+    return "just now"
+
+
+def caveats(claim: Claim) -> list[str]:
+    """What a reader should know before relying on the claim."""
+    notes = []
+    if claim.state != "confirmed":
+        notes.append("unconfirmed" if claim.state == "proposed" else claim.state)
+    if claim.signer:
+        notes.append(f"signed by {claim.signer}")
+    if claim.disputed:
+        notes.append("disputed")
+    for ref in claim.refs:
+        if ref.status == "moved":
+            notes.append(f"source moved: {ref.path} to {ref.moved_to}")
+        elif ref.status != "same":
+            notes.append(f"source {ref.status}: {ref.path}")
+    return notes
+
+
+def note(claim: Claim, now: float) -> str:
+    """The claim as one line for a model."""
+    labels = ", ".join([claim.kind, age(now - claim.created), *caveats(claim)])
+    reason = f" Because: {claim.reason}" if claim.reason else ""
+    files = f" Files: {', '.join(ref.path for ref in claim.refs)}" if claim.refs else ""
+    return inert(f"- [{claim.short_id}] ({labels}) {claim.text}{reason}{files}")

@@ -1,0 +1,30 @@
+"""Telling a person at a terminal from an agent's shell.
+
+This stops an agent that was talked into a command, not a hostile program running as the user.
+"""
+
+import os
+
+from recall.claims.types import Actor
+
+SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
+AGENT_VARIABLES = (
+    *SESSION_VARIABLES,
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CODEX_CI",
+    "GEMINI_CLI",
+    "GEMINI_CLI_IN_SHELL",
+)
+
+
+def at_terminal() -> bool:
+    return os.isatty(0) and not any(os.environ.get(name) for name in AGENT_VARIABLES)
+
+
+def agent_session() -> str | None:
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
+
+
+def current_actor(door: str) -> Actor:
+    return Actor(door, person=at_terminal(), session=agent_session())

@@ -1,0 +1,137 @@
+"""Which memory a folder has. When unsure, two folders are kept apart.
+
+A repository is known by the marker in its git directory, then by its origin. Only `bind` writes.
+"""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from recall.host.place import Place, locate, read_marker, read_origin, write_marker
+from recall.store.ledger import Ledger
+
+
+class Alias(Struct, frozen=True, omit_defaults=True):
+    """One clone or plain folder of a workspace."""
+
+    workspace: str
+    git_dir: bytes | None = None
+    origin: bytes | None = None
+    joined: bool = False  # by its origin, and so only for as long as it keeps that origin
+
+
+class Workspaces:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def locate(self, folder: Path) -> Place:
+        return locate(folder, lambda root: self._alias(_folder_key(root)) is not None)
+
+    def identify(self, place: Place) -> str | None:
+        alias = self._own_alias(place) or self._inherited_alias(place)
+        return alias.workspace if alias else None
+
+    def bind(self, place: Place) -> str:
+        """The place's workspace, made if it is new, with its alias brought up to date."""
+        with self._ledger.transaction():
+            own = self._own_alias(place)
+            known = own or self._inherited_alias(place) or Alias(os.urandom(8).hex())
+            alias = Alias(known.workspace)
+            if place.git_dir:
+                git_dir, origin = os.fsencode(place.git_dir), _origin(place.git_dir)
+                alias = Alias(known.workspace, git_dir, origin, known.joined)
+            if alias != own:
+                self._save(place, alias)
+        return alias.workspace
+
+    def linked(self, workspace: str) -> list[str]:
+        """The workspace, then those linked with it."""
+        groups = self._ledger.register("link")
+        group = groups.get(workspace)
+        return [workspace, *(w for w, g in groups.items() if g == group and w != workspace)]
+
+    def roots(self) -> dict[str, Path]:
+        """Every workspace, with the folder in which it was last seen."""
+        listed = self._ledger.register("workspace")
+        return {workspace: Path(root) for workspace, root in listed.items()}
+
+    def _own_alias(self, place: Place) -> Alias | None:
+        if place.git_dir is None:
+            return self._alias(_folder_key(place.root))
+        marker = read_marker(place.git_dir)
+        alias = self._alias(f"git:{marker}" if marker else _folder_key(place.git_dir))
+        if alias is None or self._is_copy(place.git_dir, marker):
+            return None
+        return None if alias.joined and alias.origin != _origin(place.git_dir) else alias
+
+    def _inherited_alias(self, place: Place) -> Alias | None:
+        """For a repository not seen before: its folder's before `git init`, or another clone's."""
+        if place.git_dir is None:
+            return None
+        if before_git := self._alias(_folder_key(place.root)):
+            return before_git
+        if (origin := _origin(place.git_dir)) is None:
+            return None
+        for key, value in self._ledger.register("alias").items():
+            other = msgspec.json.decode(value, type=Alias)
+            if origin in _addresses(key, other):
+                return Alias(other.workspace, joined=True)
+        return None
+
+    def _is_copy(self, git_dir: Path, marker: str) -> bool:
+        """A copy carries the marker too, but leaves the original in its place."""
+        alias = self._alias(f"git:{marker}")
+        if alias is None or alias.git_dir in (None, os.fsencode(git_dir)):
+            return False
+        original = Path(os.fsdecode(alias.git_dir or b""))
+        return read_marker(original) == marker and not original.samefile(git_dir)
+
+    def _save(self, place: Place, alias: Alias) -> None:
+        key = _folder_key(place.root)
+        if place.git_dir:
+            if self._alias(key):
+                self._ledger.set_register("alias", key, None)
+            key = self._marked(place.git_dir)
+        self._ledger.set_register("alias", key, msgspec.json.encode(alias).decode())
+        self._ledger.set_register("workspace", alias.workspace, _storable(place.root))
+
+    def _marked(self, git_dir: Path) -> str:
+        marker = read_marker(git_dir)
+        try:
+            if not marker or self._is_copy(git_dir, marker):
+                marker = write_marker(git_dir)
+        except OSError:
+            return _folder_key(git_dir)
+        return f"git:{marker}"
+
+    def _alias(self, key: str) -> Alias | None:
+        value = self._ledger.registered("alias", key)
+        return msgspec.json.decode(value, type=Alias) if value else None
+
+
+def _addresses(key: str, alias: Alias) -> tuple[bytes | None, ...]:
+    """The origins that another clone of this repository could have."""
+    if alias.git_dir is None:
+        return ()
+    git_dir = Path(os.fsdecode(alias.git_dir))
+    if key != f"git:{read_marker(git_dir)}":
+        return (alias.origin,)
+    origin = _origin(git_dir)
+    if alias.joined and origin != alias.origin:
+        return ()
+    return origin, alias.git_dir.removesuffix(b"/.git")
+
+
+def _origin(git_dir: Path) -> bytes | None:
+    origin = read_origin(git_dir)
+    return os.fsencode(origin) if origin else None
+
+
+def _folder_key(folder: Path) -> str:
+    return f"folder:{_storable(folder)}"
+
+
+def _storable(folder: Path) -> str:
+    return os.fsencode(folder).decode(errors="backslashreplace")

@@ -1,0 +1,72 @@
+"""What was asked and injected, and the marks that sessions and captures leave.
+
+It is outside the chain and in a file of its own, so that logging never waits for a write to the
+ledger. Losing it loses no claim, so a damaged file is started afresh. Opened to read, it accepts
+writes and drops them.
+"""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from recall.claims.recalls import Recall
+from recall.store.database import DamagedError, Database
+from recall.store.migrations import ACTIVITY
+
+Value = TypeVar("Value")
+_decode_recall = msgspec.json.Decoder(Recall).decode
+
+
+class Activity:
+    def __init__(self, path: Path, now: Callable[[], float], *, writable: bool) -> None:
+        self._now = now
+        try:
+            self.database = Database(path, ACTIVITY, writable=writable, durable=False)
+        except DamagedError:
+            if not writable:
+                raise
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            self.database = Database(path, ACTIVITY, writable=writable, durable=False)
+
+    def log(self, recall: Recall) -> None:
+        self._write(
+            "INSERT INTO recalls (at, workspace, answered, body) VALUES (?,?,?,?)",
+            *(recall.at, recall.workspace, bool(recall.claims), msgspec.json.encode(recall)),
+        )
+
+    def recalls(
+        self, workspaces: Iterable[str], *, since: float = 0, answered: bool = False, limit: int = -1
+    ) -> list[Recall]:
+        """Newest first. With `answered`, only those that brought a claim."""
+        rows = self.database.read(
+            "SELECT id, body FROM recalls WHERE workspace IN (SELECT value FROM json_each(?)) "
+            "AND at >= ? AND answered >= ? ORDER BY at DESC, id DESC LIMIT ?",
+            (msgspec.json.encode(list(workspaces)).decode(), since, answered, limit),
+        )
+        return [replace(_decode_recall(body), id=row_id) for row_id, body in rows]
+
+    def get(self, kind: str, key: str, shape: type[Value]) -> Value | None:
+        rows = self.database.read("SELECT value FROM marks WHERE kind=? AND key=?", (kind, key))
+        return msgspec.json.decode(rows[0][0], type=shape) if rows else None
+
+    def all(self, kind: str, shape: type[Value], prefix: str = "") -> dict[str, Value]:
+        rows = self.database.read(
+            "SELECT key, value FROM marks WHERE kind=? AND key >= ? AND key < ?",
+            (kind, prefix, prefix + "\U0010ffff"),
+        )
+        return {key: msgspec.json.decode(value, type=shape) for key, value in rows}
+
+    def put(self, kind: str, key: str, value: object) -> None:
+        row = (kind, key, self._now(), msgspec.json.encode(value))
+        self._write("INSERT OR REPLACE INTO marks VALUES (?,?,?,?)", *row)
+
+    def delete(self, kind: str, key: str) -> None:
+        self._write("DELETE FROM marks WHERE kind=? AND key=?", kind, key)
+
+    def _write(self, sql: str, *values: object) -> None:
+        if self.database.writable:
+            self.database.write(sql, values)

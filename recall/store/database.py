@@ -1,0 +1,173 @@
+"""One SQLite file: one writing connection, any number of readers, and migrations.
+
+A file appears only once its schema is complete, so one that exists without a schema is damaged.
+Such a file, or one from a newer version, is never changed.
+"""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from recall.claims.errors import RecallError
+from recall.host.files import make_private_folder, write_atomically
+
+BUSY_SECONDS = 10
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class DamagedError(RecallError):
+    def __init__(self, path: Path, detail: object) -> None:
+        super().__init__(
+            f"{path} is damaged ({detail}), and has been left as it is",
+            "move it aside, then: recall backup --restore FILE",
+        )
+
+
+class Database:
+    def __init__(
+        self, path: Path, migrations: Sequence[str], *, writable: bool, durable: bool
+    ) -> None:
+        self.path = path
+        self.writable = writable
+        self._lock = threading.RLock()
+        self._writing_thread: int | None = None
+        self._readers: list[sqlite3.Connection] = []
+        self._uri = f"{path.as_uri()}?mode=rw"
+        with self._explained():
+            if writable and not path.exists():
+                _create(path, migrations)
+            self._writer = self._connect() if writable else self._connect_to_read(migrations)
+            try:
+                self._migrate(migrations)
+                self._writer.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                if writable:
+                    self._writer.execute("PRAGMA journal_mode=WAL")
+                    self._writer.execute("PRAGMA journal_size_limit=8000000")
+            except BaseException:
+                self._writer.close()
+                raise
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._writing_thread == threading.get_ident()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. An inner transaction is part of the outer one."""
+        if self.in_transaction:
+            yield
+            return
+        with self._lock, self._explained():
+            self._writer.execute("BEGIN IMMEDIATE")
+            self._writing_thread = threading.get_ident()
+            try:
+                yield
+                self._writer.commit()
+            finally:
+                self._writing_thread = None
+                self._writer.rollback()
+
+    def write(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        if self.in_transaction:
+            return self._writer.execute(sql, parameters)
+        with self.transaction():
+            return self._writer.execute(sql, parameters)
+
+    def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        if self.in_transaction:
+            return self._writer.execute(sql, parameters).fetchall()
+        with self.reader() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def reader(self) -> Iterator[sqlite3.Connection]:
+        """A connection that sees only what is committed, and never waits for the writer."""
+        with self._explained():
+            try:
+                connection = self._readers.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                self._readers.append(connection)
+
+    def scrub(self) -> None:
+        """Rewrite the file, so that deleted text is in no free page and not in the WAL."""
+        with self._lock, self._explained():
+            self._writer.execute("VACUUM")
+            [(busy, _, _)] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if busy:
+            raise RecallError(
+                f"another program is reading {self.path}, so deleted text is still in its log",
+                "close that program, then: recall daemon restart",
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            for connection in (*self._readers, self._writer):
+                connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self._uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
+        connection.execute("PRAGMA temp_store=MEMORY")
+        connection.execute(f"PRAGMA query_only={not self.writable}")
+        return connection
+
+    def _connect_to_read(self, migrations: Sequence[str]) -> sqlite3.Connection:
+        if not self.path.exists():
+            self._uri = f"file:{os.urandom(8).hex()}?mode=memory&cache=shared"
+            with closing(sqlite3.connect(self._uri, uri=True)) as empty:
+                _apply(empty, migrations)
+                return self._connect()
+        try:
+            connection = self._connect()
+            connection.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            # A sandbox forbids creating the WAL. As none exists, the file alone is whole.
+            self._uri = f"{self.path.as_uri()}?immutable=1"
+            return self._connect()
+        return connection
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        [(version,)] = self._writer.execute("PRAGMA user_version")
+        if version == 0:
+            raise DamagedError(self.path, "it has no tables")
+        if version > len(migrations):
+            raise RecallError(
+                f"{self.path} has format {version}, from a newer version of recall",
+                "upgrade recall; the file has been left as it is",
+            )
+        if version < len(migrations) and not self.writable:
+            raise RecallError(f"{self.path} has an older format", "recall daemon start")
+        _apply(self._writer, migrations, version)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise DamagedError(self.path, error) from error
+            raise RecallError(
+                f"cannot use {self.path}: {error}",
+                "check that the disk has room and that the folder may be written to",
+            ) from error
+
+
+def _apply(connection: sqlite3.Connection, migrations: Sequence[str], version: int = 0) -> None:
+    for number, script in enumerate(migrations[version:], version + 1):
+        connection.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+
+
+def _create(path: Path, migrations: Sequence[str]) -> None:
+    make_private_folder(path.parent)
+    with closing(sqlite3.connect(":memory:")) as blank:
+        _apply(blank, migrations)
+        write_atomically(path, blank.serialize())

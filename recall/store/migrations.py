@@ -1,0 +1,60 @@
+"""The schemas, as append-only lists. A file's format version is how many steps it has had."""
+
+LEDGER = (
+    """
+    CREATE TABLE events (
+        position INTEGER PRIMARY KEY,
+        at REAL NOT NULL,
+        name TEXT NOT NULL,
+        workspace TEXT NOT NULL,
+        claim TEXT,
+        digest BLOB NOT NULL,
+        hash BLOB NOT NULL
+    );
+    CREATE INDEX events_by_claim ON events (claim);
+    CREATE INDEX events_by_workspace ON events (workspace, position, claim);
+    CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events
+        BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+    CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
+        BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
+
+    CREATE TABLE payloads (position INTEGER PRIMARY KEY, salt BLOB NOT NULL, body BLOB NOT NULL);
+    CREATE TABLE fingerprint_key (key BLOB NOT NULL);
+    INSERT INTO fingerprint_key VALUES (randomblob(32));
+
+    CREATE TABLE claims (
+        id TEXT NOT NULL UNIQUE,
+        workspace TEXT NOT NULL,
+        state TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        severity TEXT NOT NULL,
+        created REAL NOT NULL,
+        trust REAL NOT NULL,
+        fingerprint TEXT NOT NULL,
+        title TEXT,
+        body BLOB NOT NULL
+    );
+    CREATE INDEX claims_by_workspace ON claims (workspace, state, created);
+    CREATE INDEX claims_by_fingerprint ON claims (fingerprint);
+    CREATE INDEX claims_by_title ON claims (title) WHERE title IS NOT NULL;
+    CREATE TABLE purged (fingerprint TEXT, workspace TEXT, PRIMARY KEY (fingerprint, workspace));
+    CREATE TABLE registers (register TEXT, key TEXT, value TEXT, PRIMARY KEY (register, key));
+    """,
+)
+
+ACTIVITY = (
+    """
+    CREATE TABLE recalls (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at REAL NOT NULL,
+        workspace TEXT NOT NULL,
+        answered INTEGER NOT NULL,
+        body BLOB NOT NULL
+    );
+    CREATE INDEX recalls_by_workspace ON recalls (workspace, at);
+    CREATE TABLE marks (
+        kind TEXT, key TEXT, at REAL NOT NULL, value BLOB NOT NULL, PRIMARY KEY (kind, key)
+    );
+    """,
+)
