@@ -1,0 +1,87 @@
+"""Text to vectors: one forward pass gives the sentence's vector and each token's.
+
+An embedder may be used from several threads at once. Each pass runs on the thread that asks, since
+the runtime's own threads would spin between prompts.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recall.search.model import TOKENIZER, WEIGHTS, model_folder
+
+MAX_TOKENS = 256  # the model was trained on no more
+CHARACTERS_PER_TOKEN = 16  # far above the usual 4: it only bounds the work on a huge text
+_PAD, _START, _END = 0, 101, 102
+
+Floats = NDArray[np.float32]
+
+
+class Embedding(NamedTuple):
+    """All vectors have unit length. The marks for start and end are not among the tokens."""
+
+    vector: Floats
+    token_ids: NDArray[np.uint16]
+    token_vectors: Floats
+
+
+class Embedder:
+    def __init__(self) -> None:
+        """Load the model, which `model_is_here` has vouched for."""
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # Both would hold on to the memory of the largest batch ever run.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            model_folder() / WEIGHTS, options, providers=["CPUExecutionProvider"]
+        )
+        self._tokenizer = Tokenizer.from_file(model_folder() / TOKENIZER).compile()
+
+    def tokenize(self, text: str, max_tokens: int = MAX_TOKENS) -> list[int]:
+        """The ids of the first tokens, leaving room within `max_tokens` for the two marks."""
+        # The tokenizer refuses a lone surrogate.
+        clean = text[: max_tokens * CHARACTERS_PER_TOKEN].encode(errors="ignore").decode()
+        encoding = self._tokenizer.encode(
+            clean,
+            add_special_tokens=False,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        )
+        return encoding.ids[: max_tokens - 2]
+
+    def embed(self, text: str, max_tokens: int = MAX_TOKENS) -> Embedding:
+        return self.embed_tokens([self.tokenize(text, max_tokens)])[0]
+
+    def embed_tokens(self, batch: Sequence[Sequence[int]]) -> list[Embedding]:
+        """One pass over the batch, which is fastest when its members are of like length."""
+        ids = np.full((len(batch), max(map(len, batch)) + 2), _PAD, dtype=np.int64)
+        for row, tokens in zip(ids, batch, strict=True):
+            row[: len(tokens) + 2] = (_START, *tokens, _END)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": (ids != _PAD).astype(np.int64),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        (states,) = self._session.run(None, inputs)
+        return [
+            Embedding(
+                vector=_unit(state[: len(tokens) + 2].sum(axis=0)),
+                token_ids=np.array(tokens, dtype=np.uint16),
+                token_vectors=_unit(state[1 : len(tokens) + 1]),
+            )
+            for state, tokens in zip(states, batch, strict=True)
+        ]
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return vectors / lengths[..., None]

@@ -1,0 +1,80 @@
+"""The one embedding model: where it lives, whether it is whole, and its download.
+
+The revision is pinned because the gate is calibrated to it. A file counts only if its checksum
+matches, so a download that was cut short or tampered with is never loaded.
+"""
+
+import hashlib
+import os
+from pathlib import Path
+
+from recall.claims.errors import RecallError
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+NAME = f"{REPOSITORY}@{REVISION}"
+WEIGHTS = "onnx/model_quantized.onnx"
+TOKENIZER = "tokenizer.json"
+CHECKSUMS = {
+    TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    WEIGHTS: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+}
+DIMENSIONS = 384
+VOCABULARY = 30_522
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("RECALL_MODEL_DIR"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "recall", "models")
+
+
+def model_folder() -> Path:
+    """The pinned revision, in the layout of a Hugging Face cache."""
+    return cache_folder() / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
+
+
+def model_is_here() -> bool:
+    return all(map(_is_whole, CHECKSUMS))
+
+
+def fetch_model() -> None:
+    """Download what is missing or damaged, with a progress bar if stderr is a terminal."""
+    for name in CHECKSUMS:
+        if not _is_whole(name):
+            _download(name)
+
+
+def _is_whole(name: str) -> bool:
+    try:
+        with open(model_folder() / name, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == CHECKSUMS[name]
+    except OSError:
+        return False
+
+
+def _download(name: str) -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    from huggingface_hub import hf_hub_download
+
+    cure = "check the network, then run `recall reindex`; until then keywords answer alone"
+    path = model_folder() / name
+    try:
+        _discard(path)
+        hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=cache_folder(), token=False)
+    except Exception as error:  # each release of the hub's HTTP client has its own errors
+        raise RecallError(f"the embedding model could not be fetched: {error}", cure) from error
+    if not _is_whole(name):
+        _discard(path)
+        raise RecallError(f"the downloaded {name} does not match its checksum", cure)
+
+
+def _discard(path: Path) -> None:
+    # The cache links each name to a blob, and would link a damaged blob again.
+    path.resolve().unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":  # how the daemon downloads without holding an HTTP client for good
+    fetch_model()
