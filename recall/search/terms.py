@@ -32,6 +32,8 @@ _UNSPACED = r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _RUN = re.compile(rf"[{_UNSPACED}]+|(?:(?<![\w-])--)?{_LETTER}+(?:[-_./:']{{1,2}}{_LETTER}+)*")
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]").match
+# Hiragana, and a few Chinese particles, do the work of function words.
+_UNSPACED_WORD = re.compile(r"[\u30a0-\u30ff]+|[^\u3040-\u30ff的了吗呢吧是我你这那把请]+")
 _JOINT = re.compile(r"[-_']+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SEPARATOR = re.compile(r"[./:]+")
 _STEMMER = (
@@ -49,7 +51,8 @@ def terms(text: str) -> list[str]:
 
 def _terms_of_run(run: str) -> tuple[str, ...]:
     if _IS_UNSPACED(run):
-        return tuple(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+        words = _UNSPACED_WORD.findall(run) or [run]
+        return tuple(word[at : at + 2] for word in words for at in range(max(len(word) - 1, 1)))
     return _terms_of_name(run[-4 * MAX_TERM_LENGTH :])
 
 

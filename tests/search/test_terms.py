@@ -15,7 +15,9 @@ from recall.search.terms import MAX_TERM_LENGTH, terms
         ("src/db.py.", ["src/db.py", "db.py", "src", "db", "py"]),
         ("the worker’s queue", ["worker", "queue"]),
         ("数据库迁移", ["数据", "据库", "库迁", "迁移"]),
-        ("Redisのキー", ["redi", "のキ", "キー"]),
+        ("Redisのキー", ["redi", "キー"]),
+        ("订单的缓存", ["订单", "缓存"]),
+        ("ひらがな", ["ひら", "らが", "がな"]),
         ("ＲＥＤＩＳ", ["redi"]),
     ],
 )
