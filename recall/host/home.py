@@ -4,44 +4,42 @@ import os
 from _blake2 import blake2b
 from pathlib import Path
 
+from recall.hook.client import KEY, SOCKET
+
 MAX_SOCKET_PATH = 100  # macOS allows 104 bytes and Linux 108
 
 
 class Home:
-    def __init__(self, folder: Path, models: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.models = models
         self.config = folder / "config.toml"
         self.ledger = folder / "ledger.db"
         self.activity = folder / "activity.db"
         self.indexes = folder / "indexes"
         self.log = folder / "daemon.log"
         self.redaction_log = folder / "redaction.log"
-        self.launcher = folder / "hook.sh"
         self.run = folder / "run"
+        self.key = self.run / KEY
         self.write_lock = self.run / "write.lock"
         self.daemon_lock = self.run / "daemon.lock"
 
     @classmethod
     def from_environment(cls) -> "Home":
-        folder = _setting("RECALL_HOME") or _base("XDG_DATA_HOME", ".local/share") / "recall"
-        models = _setting("RECALL_MODEL_DIR") or _base("XDG_CACHE_HOME", ".cache") / "recall/models"
-        return cls(folder, models)
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """The variables that lead another process to this home."""
-        return {"RECALL_HOME": str(self.folder), "RECALL_MODEL_DIR": str(self.models)}
+        return cls(_setting("RECALL_HOME") or _base("XDG_DATA_HOME", ".local/share") / "recall")
 
     @property
     def socket(self) -> Path:
         """Inside the home, unless that path is too long for a socket."""
-        inside = os.fsencode(self.run.resolve() / "socket")
+        inside = os.fsencode(self.run.resolve() / SOCKET)
         if len(inside) <= MAX_SOCKET_PATH:
             return Path(os.fsdecode(inside))
         # Not $TMPDIR, which differs between a terminal and an agent.
         name = f"recall-{os.getuid()}-{blake2b(inside, digest_size=8).hexdigest()}"
-        return Path("/tmp", name, "socket")
+        return Path("/tmp", name, SOCKET)
+
+
+def model_cache() -> Path:
+    return _setting("RECALL_MODEL_DIR") or _base("XDG_CACHE_HOME", ".cache") / "recall" / "models"
 
 
 def _setting(variable: str) -> Path | None:

@@ -23,3 +23,15 @@ def try_lock(path: Path) -> BinaryIO | None:
 def still_in_place(lock: BinaryIO) -> bool:
     """False once the lock's file was deleted, when it no longer keeps anyone out."""
     return os.fstat(lock.fileno()).st_nlink > 0
+
+
+def is_held(path: Path) -> bool:
+    """Whether some process holds the lock. This needs no right to write."""
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False

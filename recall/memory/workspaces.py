@@ -4,6 +4,8 @@ A repository is known by the marker in its git directory, then by its origin. On
 """
 
 import os
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import msgspec
@@ -51,6 +53,21 @@ class Workspaces:
         groups = self._ledger.register("link")
         group = groups.get(workspace)
         return [workspace, *(w for w, g in groups.items() if g == group and w != workspace)]
+
+    def is_excluded(self, place: Place, globs: Sequence[str]) -> bool:
+        """A glob that matches a folder excludes everything below it too."""
+        if not globs:
+            return False
+        folder = place.root / place.folder
+        patterns = [os.path.expanduser(glob).removesuffix("/**").rstrip("/") for glob in globs]
+        return any(
+            fnmatchcase(str(above), pattern) or fnmatchcase(above.name, pattern)
+            for above in (folder, *folder.parents)
+            for pattern in patterns
+        )
+
+    def is_paused(self, workspace: str) -> bool:
+        return self._ledger.registered("pause", workspace) is not None
 
     def roots(self) -> dict[str, Path]:
         """Every workspace, with the folder in which it was last seen."""

@@ -1,0 +1,45 @@
+"""`recall add`."""
+
+from typing import Annotated
+
+import typer
+
+from recall.claims.types import Draft, Kind, Severity
+from recall.cli import terminal
+from recall.memory import remember
+
+app = typer.Typer()
+
+
+@app.command()
+def add(
+    text: Annotated[str, typer.Argument(help="One or two sentences that stand alone.")],
+    kind: Annotated[Kind, typer.Option(case_sensitive=False, help="What it is.")] = "discovery",
+    reason: Annotated[str | None, typer.Option(help="Why. A decision needs one.")] = None,
+    title: Annotated[str | None, typer.Option(help="A name that no other claim has.")] = None,
+    when: Annotated[
+        list[str] | None, typer.Option(help="A task or symptom for which it matters. Repeatable.")
+    ] = None,
+    file: Annotated[list[str] | None, typer.Option(help="A file it rests on. Repeatable.")] = None,
+    severity: Annotated[
+        Severity, typer.Option(case_sensitive=False, help="How slowly it fades.")
+    ] = "normal",
+    topic: Annotated[str | None, typer.Option(help="The line of thought it is part of.")] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="Recall it in every workspace.")
+    ] = False,
+    as_json: terminal.AsJson = False,
+) -> None:
+    """Remember a claim: confirmed if you are at a terminal, and otherwise proposed.
+
+    Example: recall add "The tests need a running Redis." --when "run the tests"
+    """
+    cues, files = tuple(when or ()), tuple(file or ())
+    draft = Draft(text, kind, title, reason, cues, files, severity, topic)
+    outcome = terminal.open_door().run(remember.add, draft, everywhere)
+    assert outcome.claim is not None
+    if as_json:
+        terminal.print_json(outcome.claim)
+    else:
+        verb = "Already held" if outcome.status == "held" else outcome.status.capitalize()
+        terminal.show(f"{verb} {terminal.claim_line(outcome.claim)}")

@@ -1,0 +1,133 @@
+"""The command table. Only the module of the command in hand is imported."""
+
+import gc
+import os
+import sys
+from collections.abc import Iterator, MutableMapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from recall import __version__
+from recall.claims.errors import RecallError
+from recall.cli import terminal
+
+# The heading in `--help`, then each module of this package with its commands.
+COMMANDS = {
+    "Set up": {
+        "demo": ["demo"],
+        "hooks": ["install-hooks", "uninstall-hooks"],
+        "doctor": ["doctor"],
+        "workspaces": ["workspace", "pause", "resume"],
+    },
+    "Remember": {"add": ["add"], "capture": ["capture"], "llm": ["cues"]},
+    "Look up": {
+        "search": ["search", "why"],
+        "browse": ["list", "show"],
+        "history": ["brief", "recent", "positions"],
+        "notes": ["notes"],
+        "stats": ["stats"],
+    },
+    "Judge": {
+        "review": ["review"],
+        "ui": ["ui"],
+        "states": ["confirm", "correct", "retire", "restore", "purge"],
+        "feedback": ["feedback", "corroborate"],
+        "drift": ["drift", "reaffirm"],
+        "llm": ["verify"],
+    },
+    "Share and move": {"team": ["team"], "transfer": ["import", "export", "backup"]},
+    "Run and maintain": {
+        "daemon": ["daemon", "serve"],
+        "service": ["service"],
+        "mcp": ["mcp"],
+        "consolidate": ["consolidate"],
+        "reindex": ["reindex"],
+    },
+}
+_HOMES = {
+    command: (heading, module)
+    for heading, modules in COMMANDS.items()
+    for module, commands in modules.items()
+    for command in commands
+}
+
+
+class _LazyCommands(MutableMapping[str, Any]):
+    def __init__(self) -> None:
+        self._loaded: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._loaded:
+            heading, module = _HOMES[name]
+            group = typer.main.get_group(import_module(f"recall.cli.{module}").app)
+            self._loaded[name] = group.commands[name]
+            self._loaded[name].rich_help_panel = heading
+        return self._loaded[name]
+
+    def __setitem__(self, name: str, command: Any) -> None:
+        self._loaded[name] = command
+
+    def __delitem__(self, name: str) -> None:
+        del self._loaded[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, (_, module) in _HOMES.items() if find_spec(f"recall.cli.{module}"))
+
+    def __len__(self) -> int:
+        return len(_HOMES)
+
+
+class _LazyGroup(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _LazyCommands()
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(self.commands)
+
+
+app = typer.Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"recall {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    workspace: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Act as if run in this folder."),
+    ] = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """Memory for coding agents: what one session learns, the next one is told."""
+    terminal.choose_folder(workspace)
+
+
+def run() -> None:
+    gc.freeze()  # what was imported lives to the end, and need not be walked on the way out
+    # Bytes that are not UTF-8 would otherwise travel as lone surrogates, which cannot be stored.
+    arguments = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    try:
+        app(arguments, prog_name="recall")
+    except (RecallError, OSError) as error:
+        terminal.warn(f"error: {error}")
+        sys.exit(1)
+    finally:
+        terminal.close_doors()

@@ -1,0 +1,121 @@
+"""What all commands share: the door, and output in which a user's text cannot steer the terminal.
+
+rich is slow to import, so lines are printed without it.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from recall.claims.errors import RecallError
+from recall.claims.types import Claim
+from recall.claims.wording import caveats, one_line, printable
+from recall.daemon.door import Door
+from recall.host.actor import current_actor
+from recall.host.home import Home
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+ClaimId = Annotated[str, typer.Argument(metavar="ID", help="A claim's id, or its start.")]
+
+_chosen_folder: Path | None = None
+_doors: list[Door] = []
+
+
+def choose_folder(folder: Path | None) -> None:
+    global _chosen_folder
+    _chosen_folder = folder
+
+
+def current_folder() -> Path:
+    return Path(os.path.abspath(_chosen_folder or "."))
+
+
+def open_door(*, use_daemon: bool = True, long_lived: bool = False) -> Door:
+    home, actor = Home.from_environment(), current_actor("cli")
+    _doors.append(Door(home, actor, current_folder(), use_daemon=use_daemon, long_lived=long_lived))
+    return _doors[-1]
+
+
+def close_doors() -> None:
+    while _doors:
+        _doors.pop().close()
+
+
+def print_json(value: object) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(msgspec.json.encode(value, enc_hook=str) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def styled(text: str, *, colour: str | None = None, bold: bool = False, dim: bool = False) -> str:
+    """Printable text, in colour where the output is a terminal. Print it with `show`."""
+    text = printable(text)
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return text
+    return typer.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+def show(*lines: str) -> None:
+    """Print lines in which every piece of a user's text has been through `styled`."""
+    text = "".join(f"{line}\n" for line in lines)
+    sys.stdout.write(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+
+
+def say(text: str = "") -> None:
+    show(printable(text))
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def claim_line(claim: Claim) -> str:
+    labels = ", ".join([claim.kind, *caveats(claim)])
+    return "  ".join(
+        (
+            styled(claim.short_id, colour="cyan"),
+            one_line(claim.text),
+            styled(f"({one_line(labels)})", dim=True),
+        )
+    )
+
+
+def print_claims(claims: Iterable[Claim], *, as_json: bool, empty: str) -> None:
+    if as_json:
+        print_json(list(claims))
+    elif lines := [claim_line(claim) for claim in claims]:
+        show(*lines)
+    else:
+        say(empty)
+
+
+def ask(question: str, *, yes: bool) -> None:
+    """Go on only if the person agrees."""
+    if not yes and not typer.confirm(printable(question), err=True):
+        raise RecallError("nothing was changed")
+
+
+@contextmanager
+def progress_bar(door: Door, label: str) -> Iterator[None]:
+    """Show the progress of what the door runs meanwhile, if stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task, silent = bar.add_task(label, total=None), door.progress
+        door.progress = lambda done, total: bar.update(task, completed=done, total=total)
+        try:
+            yield
+        finally:
+            door.progress = silent

@@ -1,0 +1,12 @@
+"""The daemon as a hook starts it: `python -m recall.daemon HOME`."""
+
+import os
+import sys
+from pathlib import Path
+
+from recall.daemon.process import run_daemon
+from recall.host.home import Home
+
+if __name__ == "__main__":
+    os.environ["RECALL_HOME"] = sys.argv[1]
+    run_daemon(Home(Path(sys.argv[1])), foreground=False)

@@ -1,0 +1,167 @@
+"""One connection: the handshake, one request and its reply. Whatever a client does ends only it.
+
+Hooks have threads of their own, so that no command keeps a prompt waiting.
+"""
+
+import logging
+import os
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from hmac import compare_digest
+
+import anyio
+import msgspec
+from anyio.abc import SocketAttribute, SocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from recall import __version__
+from recall.claims.errors import RecallError
+from recall.daemon import wire
+from recall.hook import client
+from recall.memory import hooks
+from recall.memory.call import Call, use_case_named
+from recall.memory.service import Memory
+
+GREETING_SECONDS = 5
+REQUEST_SECONDS = 30
+RECEIPT_SECONDS = 2
+HOOK_THREADS = 4
+CALL_THREADS = 8
+PROGRESS_SECONDS = 0.05
+
+_HUNG_UP = (anyio.IncompleteRead, anyio.EndOfStream, anyio.BrokenResourceError, OSError)
+
+log = logging.getLogger(__name__)
+
+
+class Connections:
+    def __init__(
+        self, memory: Memory, key: bytes, stop: Callable[[str], None], outdated: Callable[[], bool]
+    ) -> None:
+        self._memory = memory
+        self._key = key
+        self._stop = stop
+        self._outdated = outdated
+        self._hook_threads = anyio.CapacityLimiter(HOOK_THREADS)
+        self._call_threads = anyio.CapacityLimiter(CALL_THREADS)
+
+    async def handle(self, stream: SocketStream) -> None:
+        incoming = BufferedByteReceiveStream(stream)
+        try:
+            await self._greet(stream, incoming)
+            frame = await _receive_frame(incoming)
+            match frame[:1]:
+                case client.HOOK_FRAME:
+                    await self._hook(stream, wire.read_hook_request(frame[1:]))
+                case client.CALL_FRAME:
+                    await self._call(stream, wire.decode(frame[1:], wire.Request))
+                case client.STOP_FRAME:
+                    self._stop("asked to")
+        except _HUNG_UP:
+            pass
+        except (ValueError, msgspec.DecodeError):
+            self._memory.timings.count("malformed")
+        except Exception:
+            log.exception("a request failed")
+
+    async def _greet(self, stream: SocketStream, incoming: BufferedByteReceiveStream) -> None:
+        if not client.is_same_user(stream.extra(SocketAttribute.raw_socket)):
+            raise ValueError("another user")
+        nonce = os.urandom(client.NONCE_SIZE)
+        with anyio.fail_after(GREETING_SECONDS):
+            nonces = await incoming.receive_exactly(client.NONCE_SIZE) + nonce
+            await stream.send(nonce + client.proof(self._key, b"daemon", nonces))
+            offered = await incoming.receive_exactly(client.PROOF_SIZE)
+        if not compare_digest(offered, client.proof(self._key, b"client", nonces)):
+            raise ValueError("wrong key")
+
+    async def _hook(self, stream: SocketStream, request: wire.HookRequest) -> None:
+        memory = self._memory
+        with memory.timings.stage("hook"):
+            answer = await anyio.to_thread.run_sync(
+                self._answer, request, limiter=self._hook_threads
+            )
+        delivered = False
+        with suppress(*_HUNG_UP), anyio.move_on_after(RECEIPT_SECONDS):
+            await stream.send(client.framed(answer.output))
+            delivered = await stream.receive(1) == client.DELIVERED
+        memory.timings.count("hooks")
+        if not delivered:
+            memory.timings.count("missed the budget")
+        if answer.settle:
+            await anyio.to_thread.run_sync(answer.settle, delivered)
+
+    def _answer(self, request: wire.HookRequest) -> hooks.Answer:
+        # A hook that has waited out its budget has left, and relays what must not be lost.
+        if time.monotonic() > request.deadline:
+            return hooks.Answer()
+        try:
+            return hooks.answer(self._memory, *msgspec.structs.astuple(request))
+        except Exception:
+            log.exception("the %s hook failed", request.event_name)
+            self._memory.timings.count("failed")
+            return hooks.Answer()
+
+    async def _call(self, stream: SocketStream, request: wire.Request) -> None:
+        reply: wire.Reply
+        if _release(request.version) > _release(__version__) or self._outdated():
+            self._stop("a newer version is installed")
+            reply = wire.SteppingDown()
+        else:
+            reply = await anyio.to_thread.run_sync(
+                self._run, request, _Reporter(stream), limiter=self._call_threads
+            )
+        await stream.send(client.framed(wire.encode(reply)))
+
+    def _run(self, request: wire.Request, progress: "_Reporter") -> wire.Reply:
+        memory = self._memory
+        try:
+            memory.reload_config()
+            use_case = use_case_named(request.use_case)
+            writing = use_case.writes
+            call = Call(memory, request.actor, request.folder, writing=writing, progress=progress)
+            result = use_case(call, **wire.unpack_arguments(use_case, request))
+            if writing and "workspace" in vars(call):
+                memory.index_later(call.scope)
+            return wire.Done(msgspec.Raw(wire.encode(result)))
+        except RecallError as error:
+            return wire.Failed(_encodable(error.cause), error.cure and _encodable(error.cure))
+        except OSError as error:
+            return wire.Failed(_encodable(str(error)), "recall doctor")
+        except Exception as error:
+            log.exception("%s failed", request.use_case)
+            cause = f"the daemon hit a fault of its own ({type(error).__name__})"
+            return wire.Failed(cause, "report it, with the end of daemon.log in RECALL_HOME")
+
+
+class _Reporter:
+    """Sends progress from a worker thread. The work goes on if nobody is listening."""
+
+    def __init__(self, stream: SocketStream) -> None:
+        self._stream = stream
+        self._next = 0.0
+
+    def __call__(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._next:
+            self._next = time.monotonic() + PROGRESS_SECONDS
+            with suppress(*_HUNG_UP):
+                frame = client.framed(wire.encode(wire.Progressed(done, total)))
+                anyio.from_thread.run(self._stream.send, frame)
+
+
+async def _receive_frame(incoming: BufferedByteReceiveStream) -> bytes:
+    with anyio.fail_after(REQUEST_SECONDS):
+        size = int.from_bytes(await incoming.receive_exactly(client.LENGTH_SIZE), "big")
+        if size > client.MAX_FRAME:
+            raise ValueError("the frame is too large")
+        return await incoming.receive_exactly(size)
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

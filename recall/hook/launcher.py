@@ -1,0 +1,46 @@
+"""The shell between an agent's settings and the client.
+
+The command in the settings holds no path of this machine, so it can be committed. It reads the
+launcher of the user's own home, if there is one, and exits 0 whatever that does.
+"""
+
+import marshal
+import sys
+from importlib.util import MAGIC_NUMBER
+from pathlib import Path
+from shlex import quote
+
+from recall.hook import client
+
+LAUNCHER = "hook.sh"
+COMPILED_CLIENT = "client.pyc"
+_PYC_HEADER = MAGIC_NUMBER + bytes(12)
+
+
+def hook_command(agent: str, event_name: str) -> str:
+    # The launcher is read, not run, which saves starting a second shell.
+    return (
+        f"trap 'exit 0' EXIT; set -- {agent} {event_name}; "
+        'recall_home="${RECALL_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/recall}"; '
+        f'[ -r "$recall_home/{LAUNCHER}" ] && . "$recall_home/{LAUNCHER}"'
+    )
+
+
+def launcher_script(models: Path, prompt_ms: int, session_start_ms: int) -> str:
+    python, source = quote(sys.executable), quote(client.__file__)
+    arguments = f'"$recall_home" {prompt_ms} {session_start_ms} "$@"'
+    return f"""\
+# Written by recall, and again each time its daemon starts.
+case "${{RECALL_OFF:-0}}" in 0) ;; *) exit 0 ;; esac
+[ -f {source} ] || exit 0
+[ -n "$RECALL_MODEL_DIR" ] || export RECALL_MODEL_DIR={quote(str(models))}
+exec 2>/dev/null
+# The source runs only if the interpreter has changed, and refuses the bytecode.
+{python} -IS "$recall_home/run/{COMPILED_CLIENT}" {arguments} ||
+    {python} -IS {source} {arguments}
+"""
+
+
+def compiled_client() -> bytes:
+    source = Path(client.__file__).read_bytes()
+    return _PYC_HEADER + marshal.dumps(compile(source, "client.py", "exec", optimize=2))
