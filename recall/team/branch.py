@@ -34,10 +34,14 @@ class Tip(Struct, frozen=True):
         return self.ref.split("/", 2)[-1]
 
 
-class File(Struct, frozen=True, gc=False):
+class File(Struct, frozen=True, array_like=True, gc=False):
     path: str
     mode: str
     blob: str
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mode == "040000"
 
 
 class UnreadableError(RecallError):
@@ -91,9 +95,9 @@ def folder_version(tip: Tip) -> str:
 
 
 def files(tip: Tip) -> dict[str, File]:
-    listed = _git(
-        tip.git_dir, "ls-tree", "-z", tip.commit, f"{layout.FOLDER}/", f"{layout.ENTRIES}/"
-    )
+    """What is directly in the folder and in `entries`, or the folder itself if it is none."""
+    paths = (layout.FOLDER, f"{layout.FOLDER}/", f"{layout.ENTRIES}/")
+    listed = _git(tip.git_dir, "ls-tree", "-z", tip.commit, *paths)
     rows = _required(listed).decode(errors="replace").split("\0")[:-1]
     layout.check_count(len(rows))
     found = {}

@@ -51,11 +51,11 @@ class Folder:
         except RecallError as error:
             raise _naming(layout.TEAM_ID, error) from None
 
-    def entry_paths(self) -> list[str]:
-        entries = self._place(layout.entry_path("any")).parent
-        names = os.listdir(entries) if entries.is_dir() else []
+    def paths_in(self, folder: str) -> list[str]:
+        place = self._place(f"{folder}/any").parent
+        names = os.listdir(place) if place.is_dir() else []
         layout.check_count(len(names))
-        return [f"{layout.ENTRIES}/{name}" for name in sorted(names) if not name.startswith(".")]
+        return [f"{folder}/{name}" for name in sorted(names) if not name.startswith(".")]
 
     def enrol(self, team: str, member: Signer) -> list[str]:
         """Make what is missing of the folder and list the member. Returns the paths written."""
@@ -68,9 +68,7 @@ class Folder:
             for path, text in {**_FIXED_FILES, layout.TEAM_ID: f"{team}\n"}.items()
             if not os.path.lexists(self._place(path))
         }
-        if not any(
-            (s.email, s.key) == (member.email, member.key) for s in parse_signers(listed)[0]
-        ):
+        if member.handle not in {signer.handle for signer in parse_signers(listed)[0]}:
             end = b"\r\n" if b"\r\n" in listed else b"\n"
             lines = [listed.rstrip(b"\r\n"), member.line.encode()]
             files[layout.SIGNERS] = b"".join(line + end for line in lines if line)

@@ -15,11 +15,11 @@ MAX_SIGNERS_BYTES = 1024 * 1024
 NOT_A_FILE = "it is a symbolic link or a folder, not a plain file"
 
 
-def entry_path(entry_id: str) -> str:
-    return f"{ENTRIES}/{entry_id}.md"
+def entry_path(name: str) -> str:
+    return f"{ENTRIES}/{name}.md"
 
 
-def id_in(path: str) -> str:
+def entry_id(path: str) -> str:
     return path.removeprefix(f"{ENTRIES}/").removesuffix(".md")
 
 

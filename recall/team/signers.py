@@ -35,8 +35,13 @@ class Signer(Struct, frozen=True):
         return fingerprint(self.key)
 
     @property
+    def handle(self) -> str:
+        """What is trusted: a key, for one address."""
+        return f"{self.email} {self.fingerprint}"
+
+    @property
     def label(self) -> str:
-        return f"{self.name} <{self.email}>" if self.name else self.email
+        return f"{self.name} <{self.email}>".lstrip()
 
     @property
     def line(self) -> str:

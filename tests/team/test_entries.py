@@ -16,7 +16,7 @@ texts = st.text(st.characters(codec="utf-8", exclude_characters="\r"))
 
 
 def opened(entry, data):
-    return unseal(entry_path(entry.id), data, entry.team).entry
+    return unseal(entry_path(entry.id), data, entry.team)[0]
 
 
 @given(texts, texts, st.lists(texts, max_size=3))

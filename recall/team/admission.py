@@ -1,0 +1,56 @@
+"""An entry is taken exactly as it was signed, or not at all.
+
+So where the write path would redact, tidy or refuse a draft, the same rules reject an entry.
+"""
+
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from recall.claims.errors import RecallError
+from recall.claims.rules import rewritten, tidy, validate
+from recall.claims.types import Claim, Draft
+from recall.host.git import git
+from recall.team.entries import TeamEntry
+
+if TYPE_CHECKING:
+    from recall.claims.redaction import Redactor
+
+UNLISTED = "its key is not listed for its signer in the signers file"
+
+
+def as_draft(entry: TeamEntry) -> Draft:
+    return Draft(
+        entry.text,
+        entry.kind or "discovery",
+        entry.title,
+        entry.reason,
+        entry.when,
+        tuple(ref.path for ref in entry.refs),
+        topic=entry.topic,
+    )
+
+
+def check_entry(entry: TeamEntry, redactor: "Redactor", repository: Path) -> None:
+    def checked(text: str) -> str:
+        check_for_credentials(text, redactor, repository)
+        return tidy(text)
+
+    draft = as_draft(entry)
+    validate(draft)
+    if rewritten(draft, checked) != draft:
+        raise RecallError("it has a field that is empty, padded or repeated")
+
+
+def check_for_credentials(text: str, redactor: "Redactor", repository: Path) -> None:
+    found = redactor.redact(text, lambda name: git(repository, "cat-file", "-e", name) is not None)
+    if found.text != text:
+        raise RecallError(f"it holds what looks like a credential ({', '.join(found.rules)})")
+
+
+def gist(said: TeamEntry | Claim) -> str:
+    """A digest of what never changes in a claim, to tell if an entry still says the same."""
+    fixed = (said.text, said.kind, said.title, said.reason, said.severity)
+    return blake2b(msgspec.json.encode(fixed), digest_size=12).hexdigest()
