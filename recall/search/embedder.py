@@ -6,6 +6,7 @@ the runtime's own threads would spin between prompts.
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -26,10 +27,11 @@ class Embedding(NamedTuple):
     vector: Floats
     token_ids: NDArray[np.uint16]
     token_vectors: Floats
+    token_lengths: Floats  # before they were made 1: longer for a token that says more
 
 
 class Embedder:
-    def __init__(self) -> None:
+    def __init__(self, cache: Path) -> None:
         """Load the model, which `model_is_here` has vouched for."""
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -41,9 +43,9 @@ class Embedder:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
-            model_folder() / WEIGHTS, options, providers=["CPUExecutionProvider"]
+            model_folder(cache) / WEIGHTS, options, providers=["CPUExecutionProvider"]
         )
-        self._tokenizer = Tokenizer.from_file(model_folder() / TOKENIZER).compile()
+        self._tokenizer = Tokenizer.from_file(model_folder(cache) / TOKENIZER).compile()
 
     def tokenize(self, text: str, max_tokens: int = MAX_TOKENS) -> list[int]:
         """The ids of the first tokens, leaving room within `max_tokens` for the two marks."""
@@ -72,16 +74,12 @@ class Embedder:
             "token_type_ids": np.zeros_like(ids),
         }
         (states,) = self._session.run(None, inputs)
-        return [
-            Embedding(
-                vector=_unit(state[: len(tokens) + 2].sum(axis=0)),
-                token_ids=np.array(tokens, dtype=np.uint16),
-                token_vectors=_unit(state[1 : len(tokens) + 1]),
-            )
-            for state, tokens in zip(states, batch, strict=True)
-        ]
+        return [_embedding(state, tokens) for state, tokens in zip(states, batch, strict=True)]
 
 
-def _unit(vectors: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return vectors / lengths[..., None]
+def _embedding(states: Floats, tokens: Sequence[int]) -> Embedding:
+    pooled = states[: len(tokens) + 2].sum(axis=0)
+    inner = states[1 : len(tokens) + 1]
+    lengths = np.sqrt(np.einsum("ij,ij->i", inner, inner))
+    ids = np.array(tokens, dtype=np.uint16)
+    return Embedding(pooled / np.linalg.norm(pooled), ids, inner / lengths[:, None], lengths)

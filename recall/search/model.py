@@ -6,6 +6,7 @@ matches, so a download that was cut short or tampered with is never loaded.
 
 import hashlib
 import os
+import sys
 from pathlib import Path
 
 from recall.claims.errors import RecallError
@@ -23,49 +24,43 @@ DIMENSIONS = 384
 VOCABULARY = 30_522
 
 
-def cache_folder() -> Path:
-    if chosen := os.environ.get("RECALL_MODEL_DIR"):
-        return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "recall", "models")
-
-
-def model_folder() -> Path:
+def model_folder(cache: Path) -> Path:
     """The pinned revision, in the layout of a Hugging Face cache."""
-    return cache_folder() / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
+    return cache / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
 
 
-def model_is_here() -> bool:
-    return all(map(_is_whole, CHECKSUMS))
+def model_is_here(cache: Path) -> bool:
+    return all(_is_whole(cache, name) for name in CHECKSUMS)
 
 
-def fetch_model() -> None:
+def fetch_model(cache: Path) -> None:
     """Download what is missing or damaged, with a progress bar if stderr is a terminal."""
     for name in CHECKSUMS:
-        if not _is_whole(name):
-            _download(name)
+        if not _is_whole(cache, name):
+            _download(cache, name)
 
 
-def _is_whole(name: str) -> bool:
+def _is_whole(cache: Path, name: str) -> bool:
     try:
-        with open(model_folder() / name, "rb") as file:
+        with open(model_folder(cache) / name, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == CHECKSUMS[name]
     except OSError:
         return False
 
 
-def _download(name: str) -> None:
+def _download(cache: Path, name: str) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
     cure = "check the network, then run `recall reindex`; until then keywords answer alone"
-    path = model_folder() / name
+    path = model_folder(cache) / name
     try:
         _discard(path)
-        hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=cache_folder(), token=False)
+        hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=cache, token=False)
     except Exception as error:  # each release of the hub's HTTP client has its own errors
         raise RecallError(f"the embedding model could not be fetched: {error}", cure) from error
-    if not _is_whole(name):
+    if not _is_whole(cache, name):
         _discard(path)
         raise RecallError(f"the downloaded {name} does not match its checksum", cure)
 
@@ -77,4 +72,4 @@ def _discard(path: Path) -> None:
 
 
 if __name__ == "__main__":  # how the daemon downloads without holding an HTTP client for good
-    fetch_model()
+    fetch_model(Path(sys.argv[1]))

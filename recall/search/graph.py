@@ -1,0 +1,139 @@
+"""HNSW graphs over a partition's claim texts, each covering one run of rows.
+
+hnswlib holds the interpreter's lock while it saves and loads, and cannot be queried while it
+grows. So a child process builds each graph, a loaded one never changes, and none is so large that
+loading it costs a prompt its budget. A file is loaded only if it matches the checksum in its name.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recall.search.columns import Array, checksum
+from recall.search.model import DIMENSIONS
+from recall.search.rows import Mask, permitted
+from recall.search.vectors import EXACT_UP_TO, QUANTIZED, dequantize, greatest
+
+MOST_ROWS = 25_000
+LINKS = 16
+BUILDING_BREADTH = 128
+SEARCH_BREADTH = 96
+_POLL_SECONDS = 0.1
+
+
+class _Graph(NamedTuple):
+    start: int
+    stop: int
+    hnsw: Any
+
+
+class Graphs:
+    def __init__(self, vectors: Path | None) -> None:
+        self._vectors = vectors
+        self._loaded: list[_Graph] = []
+
+    def nearest(self, query: Array, limit: int, allowed: Mask) -> tuple[Array, Array, int]:
+        """Rows and cosines, and the row from which the caller must search by other means."""
+        loaded = self._loaded
+        nothing = np.empty(0, np.intp), np.empty(0, np.float32), 0
+        if not loaded:
+            return nothing
+        try:
+            found = [graph.hnsw.knn_query(query, limit + 8, num_threads=1) for graph in loaded]
+        except RuntimeError:  # among many equal vectors, a graph may reach fewer than were asked
+            return nothing
+        rows, distances = (np.hstack(part)[0] for part in zip(*found, strict=True))
+        best = greatest(-distances, limit + 8)
+        rows, cosines = rows[best].astype(np.intp), 1 - distances[best]
+        kept = permitted(allowed, rows)
+        # Filtering inside the graph is slower than a scan.
+        return (rows[kept], cosines[kept], loaded[-1].stop) if kept.sum() >= limit else nothing
+
+    def load(self, count: int, pause: Callable[[], None]) -> None:
+        """Load the saved graphs of the first `count` rows, and delete any other."""
+        if self._vectors is None:
+            return
+        for path in sorted(self._vectors.parent.glob("graph-*")):
+            pause()
+            start, stop = map(int, path.stem.split("-")[1:3])
+            if any(graph[:2] == (start, stop) for graph in self._loaded):
+                continue
+            fits = start == self._next_start() and stop <= count
+            if fits and path == _named(path, start, stop):
+                self._loaded = [*self._loaded[: start // MOST_ROWS], _read(path, start, stop)]
+            else:
+                path.unlink()
+
+    def build(self, count: int, pause: Callable[[], None]) -> None:
+        """Cover the first `count` rows, but for a remainder that is as fast to scan."""
+        while self._vectors and count - self._covered() > EXACT_UP_TO:
+            start = self._next_start()
+            stop = min(start + MOST_ROWS, count)
+            partial = self._vectors.with_name("partial-graph")
+            try:
+                _run_child([str(self._vectors), str(start), str(stop), str(partial)], pause)
+                for outgrown in partial.parent.glob(f"graph-{start:09}-*"):
+                    outgrown.unlink()
+                path = partial.rename(_named(partial, start, stop))
+            finally:
+                partial.unlink(missing_ok=True)
+            pause()
+            self._loaded = [*self._loaded[: start // MOST_ROWS], _read(path, start, stop)]
+
+    def _covered(self) -> int:
+        return self._loaded[-1].stop if self._loaded else 0
+
+    def _next_start(self) -> int:
+        return self._covered() // MOST_ROWS * MOST_ROWS
+
+
+def _named(path: Path, start: int, stop: int) -> Path:
+    with open(path, "rb") as file:
+        total = checksum(file.fileno(), path.stat().st_size)
+    return path.with_name(f"graph-{start:09}-{stop:09}-{total:08x}.hnsw")
+
+
+def _read(path: Path, start: int, stop: int) -> _Graph:
+    import hnswlib
+
+    hnsw = hnswlib.Index("ip", DIMENSIONS)
+    hnsw.load_index(str(path))
+    hnsw.set_ef(SEARCH_BREADTH)
+    return _Graph(start, stop, hnsw)
+
+
+def _run_child(arguments: list[str], pause: Callable[[], None]) -> None:
+    command = [sys.executable, "-P", "-m", __name__, *arguments]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, umask=0o077) as child:
+        try:
+            while child.returncode is None:
+                pause()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_POLL_SECONDS)
+        finally:
+            child.kill()
+    if child.returncode:
+        raise ChildProcessError(f"building a graph ended with status {child.returncode}")
+
+
+def _build(vectors: Path, start: int, stop: int, target: Path) -> None:
+    import hnswlib
+
+    os.nice(19)
+    stored = np.fromfile(vectors, QUANTIZED, stop - start, offset=start * QUANTIZED.itemsize)
+    hnsw = hnswlib.Index("ip", DIMENSIONS)
+    hnsw.init_index(stop - start, LINKS, BUILDING_BREADTH)
+    hnsw.add_items(dequantize(stored), np.arange(start, stop), num_threads=1)
+    hnsw.save_index(str(target))
+    _read(target, start, stop)  # saving reports no failure, but loading a short file does
+
+
+if __name__ == "__main__":
+    _build(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), Path(sys.argv[4]))

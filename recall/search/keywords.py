@@ -1,0 +1,158 @@
+"""BM25 over a partition's rows, on tantivy. Document n is row n, and none is ever deleted.
+
+A reader adds the rows that the files lack to a second index in memory, and weighs every term by
+both, so that those rows score on the same scale. No text reaches tantivy's query parser.
+"""
+
+import math
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from tantivy import Document, Index, Occur, Query, SchemaBuilder, Searcher
+
+from recall.claims.types import Claim
+from recall.host.files import make_private_folder
+from recall.search.columns import Array, checksum
+from recall.search.rows import Mask, permitted
+from recall.search.terms import terms
+
+MAX_HITS_SIFTED = 8192  # bounds the work when nearly every match is masked
+_SMALLEST_HEAP = 15_000_000
+_SCHEMA = (
+    SchemaBuilder()
+    .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    .add_unsigned_field("row", fast=True)
+    .build()
+)
+
+
+class _Footer(msgspec.Struct):
+    crc: int
+
+
+class Keywords:
+    def __init__(self, folder: Path | None, rows: int, *, writable: bool) -> None:
+        """Open what the folder holds of the first `rows` rows: nothing, if it is damaged."""
+        self._folder = folder if writable else None
+        self._index: Index | None = None
+        self._sizes: dict[str, int] = {}
+        self._searchers: list[tuple[Searcher, int]] = []  # each with the row before which it ends
+        opened = _open(folder) if folder and rows else None
+        if folder and opened and (not writable or opened.searcher().num_docs <= rows):
+            searcher = opened.searcher()
+            self._searchers = [(searcher, min(searcher.num_docs, rows))]
+            if writable:
+                self._index, self._sizes = opened, _segment_sizes(folder)
+        elif self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def __len__(self) -> int:
+        return self._searchers[-1][1] if self._searchers else 0
+
+    def frequency(self, term: str) -> int:
+        return sum(searcher.doc_freq("terms", term) for searcher, _ in self._searchers)
+
+    def matching(self, wanted: Iterable[str], limit: int, allowed: Mask) -> tuple[Array, Array]:
+        wanted = list(dict.fromkeys(wanted))
+        found = [(np.empty(0, np.intp), np.empty(0, np.float32))]
+        for searcher, stop in self._searchers:
+            query = Query.boolean_query([(Occur.Should, self._term(searcher, t)) for t in wanted])
+            found.append(_best(searcher, query, limit, allowed[:stop]))
+        rows, scores = map(np.concatenate, zip(*found, strict=True))
+        order = np.lexsort((rows, -scores))[:limit]
+        return rows[order], scores[order]
+
+    def extend(self, documents: Sequence[str]) -> None:
+        """Add the next rows, each as `document` gives it."""
+        earlier = self._searchers[:-1] if self._index else self._searchers
+        if self._index is None:
+            self._index = Index(_SCHEMA, self._folder and str(make_private_folder(self._folder)))
+            self._index.config_reader("manual")
+        try:
+            writer = self._index.writer(_SMALLEST_HEAP, num_threads=1)
+            for row, text in enumerate(documents, len(self)):
+                entry = Document()
+                entry.add_text("terms", text)
+                entry.add_unsigned("row", row)
+                writer.add_document(entry)
+            self._sizes = {}  # merging deletes files
+            writer.commit()
+            writer.wait_merging_threads()
+            self._index.reload()
+        except ValueError as error:  # how tantivy reports a full disk or a missing folder
+            raise OSError(str(error)) from error
+        self._searchers = [*earlier, (self._index.searcher(), len(self) + len(documents))]
+        if self._folder:
+            for path in self._folder.iterdir():
+                path.chmod(0o600)
+            self._sizes = _segment_sizes(self._folder)
+
+    def is_in_place(self) -> bool:
+        """The files are mapped, so searching one that was cut short would kill the process."""
+        sizes = self._sizes
+        try:
+            unchanged = all(os.stat(path).st_size == size for path, size in sizes.items())
+        except OSError:
+            unchanged = False
+        return unchanged or sizes is not self._sizes
+
+    def _term(self, searcher: Searcher, term: str) -> Query:
+        query = Query.term_query(_SCHEMA, "terms", term, "freq")
+        if len(self._searchers) == 1:
+            return query
+        overall = _rarity(self.frequency(term), sum(part.num_docs for part, _ in self._searchers))
+        here = _rarity(searcher.doc_freq("terms", term), searcher.num_docs)
+        return Query.boost_query(query, overall / here)
+
+
+def document(claim: Claim) -> str:
+    cues = (*claim.when, *claim.private_cues)
+    parts = (claim.text, claim.title, claim.reason, *cues, *(ref.path for ref in claim.refs))
+    return " ".join(terms("\n".join(filter(None, parts))))
+
+
+def _best(searcher: Searcher, query: Query, limit: int, allowed: Mask) -> tuple[Array, Array]:
+    asked = limit + 8
+    while True:
+        hits = searcher.search(query, asked, count=False).hits
+        rows = np.array(searcher.fast_field_values("row", [place for _, place in hits]), np.intp)
+        kept = permitted(allowed, rows)
+        if len(hits) < asked or kept.sum() >= limit or asked >= MAX_HITS_SIFTED:
+            return rows[kept], np.array([score for score, _ in hits], np.float32)[kept]
+        asked = min(asked * 8, MAX_HITS_SIFTED)
+
+
+def _rarity(holders: int, documents: int) -> float:
+    """The inverse document frequency that tantivy uses."""
+    return math.log1p((documents - holders + 0.5) / (holders + 0.5))
+
+
+def _open(folder: Path) -> Index | None:
+    """None if it is damaged, or if a sandbox forbids the lock file that tantivy opens."""
+    try:
+        if not all(map(_is_whole, _segment_sizes(folder))):
+            return None
+        index = Index.open(str(folder))
+        index.config_reader("manual")
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+    return index
+
+
+def _segment_sizes(folder: Path) -> dict[str, int]:
+    files = [path for path in folder.iterdir() if path.suffix not in ("", ".json", ".lock")]
+    return {str(path): path.stat().st_size for path in files}
+
+
+def _is_whole(path: str) -> bool:
+    """A segment file ends in a footer with its checksum, the footer's length and a mark."""
+    with open(path, "rb") as file:
+        file.seek(-8, os.SEEK_END)
+        length = int.from_bytes(file.read(4), "little")
+        body = file.seek(-8 - length, os.SEEK_END)
+        footer = msgspec.json.decode(file.read(length), type=_Footer)
+        return checksum(file.fileno(), body) == footer.crc

@@ -1,0 +1,175 @@
+"""One workspace's indexes: its claims by row, their keywords, and their vectors.
+
+Keywords follow the claims at once. Vectors follow when the model is there, and until then a row is
+found by keywords alone. Whatever is damaged opens empty, to be filled again. Queries take no lock,
+and may run beside one thread in `update`, one in `embed` and one in `build_graphs`.
+"""
+
+import shutil
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from recall.claims.types import Claim
+from recall.search.batching import embed_all
+from recall.search.columns import Array
+from recall.search.embedder import Embedder
+from recall.search.graph import Graphs
+from recall.search.keywords import Keywords, document
+from recall.search.passages import Packed, Passages, PassageStore, passages_of
+from recall.search.rows import Cursor, Mask, Rows, permitted
+
+EMBEDDED_AT_ONCE = 256
+KEYWORDS_AT_ONCE = 5000
+
+Pause = Callable[[], None]
+
+
+def no_pause() -> None:
+    pass
+
+
+class Partition:
+    def __init__(self, folder: Path | None = None, *, writable: bool = False) -> None:
+        """Unless it is writable, it changes only in memory."""
+        self.folder = folder
+        # A writer saves rows first, so a reader that opens them last finds the row of each vector.
+        self._passages = PassageStore(folder and folder / "vectors", writable=writable)
+        self._rows = Rows(folder and folder / "claims", writable=writable)
+        if len(self._passages) > len(self._rows):
+            if folder and writable:
+                shutil.rmtree(folder / "vectors")
+            self._passages = PassageStore(
+                folder / "vectors" if folder and writable else None, writable=writable
+            )
+        self._keywords = Keywords(
+            folder and folder / "keywords", len(self._rows), writable=writable
+        )
+        self._graphs = Graphs(self._passages.texts.stored.path if writable else None)
+
+    def __len__(self) -> int:
+        """The number of live claims."""
+        return self._rows.count_live()
+
+    @property
+    def cursor(self) -> Cursor:
+        return self._rows.cursor
+
+    @property
+    def row_count(self) -> int:
+        return len(self._rows)
+
+    @property
+    def keyword_count(self) -> int:
+        return len(self._keywords)
+
+    @property
+    def embedded_count(self) -> int:
+        return len(self._passages)
+
+    @property
+    def token_frequencies(self) -> Array:
+        """For each of the model's tokens, how many embedded rows hold it."""
+        return self._passages.token_frequencies
+
+    def term_frequency(self, term: str) -> int:
+        return self._keywords.frequency(term)
+
+    def eligible(
+        self, confirmed_only: bool = False, min_trust: float = 0.0, without: Collection[str] = ()
+    ) -> Mask:
+        """The rows of live claims, less those with the given ids."""
+        return self._rows.eligible(confirmed_only, min_trust, without)
+
+    def nearest(self, vector: Array, limit: int, allowed: Mask) -> tuple[Array, Array]:
+        """The best rows by text and the best by cue, each once with its best cosine, best first."""
+        texts, cues = self._passages.texts, self._passages.cues
+        rows, cosines, covered = self._graphs.nearest(vector, limit, allowed)
+        if covered < len(texts):
+            more_rows, more = texts.nearest(vector, limit, allowed, covered)
+            rows, cosines = np.append(rows, more_rows), np.append(cosines, more)
+        best = np.argsort(-cosines, kind="stable")[:limit]
+        cued_rows, cued = cues.nearest(vector, limit, allowed)
+        rows, cosines = np.append(rows[best], cued_rows), np.append(cosines[best], cued)
+        order = np.lexsort((rows, -cosines))
+        firsts = order[np.sort(np.unique(rows[order], return_index=True)[1])]
+        return rows[firsts], cosines[firsts]
+
+    def matching(self, terms: Iterable[str], limit: int, allowed: Mask) -> tuple[Array, Array]:
+        """The best rows by BM25 with their scores, best first."""
+        return self._keywords.matching(terms, limit, allowed)
+
+    def referring_to(self, paths: Iterable[str], allowed: Mask) -> Array:
+        rows = self._rows.referring_to(paths)
+        return rows[permitted(allowed, rows)]
+
+    def claims(self, rows: Array) -> list[Claim]:
+        return self._rows.claims(rows)
+
+    def trust(self, rows: Array) -> Array:
+        return self._rows.trust(rows)
+
+    def passages(self, rows: Array) -> Passages:
+        """A row that is not yet embedded has none."""
+        return self._passages.gather(rows)
+
+    def update(
+        self,
+        claims: Sequence[Claim],
+        gone: Collection[str] = (),
+        cursor: Cursor = Cursor(),  # noqa: B008 (it is frozen)
+        pause: Pause = no_pause,
+    ) -> None:
+        """Take in claims as they now stand, and the ids of those purged or moved away."""
+        self._rows.update(claims, gone, cursor)
+        self.index_keywords(pause)
+
+    def index_keywords(self, pause: Pause = no_pause) -> None:
+        while (start := len(self._keywords)) < len(self._rows):
+            documents = []
+            for claim in self._claims_from(start, KEYWORDS_AT_ONCE):
+                pause()
+                documents.append(document(claim))
+            self._keywords.extend(documents)
+
+    def embed(
+        self,
+        embedder: Embedder,
+        most: int | None = None,
+        pause: Pause = no_pause,
+    ) -> None:
+        """Embed the next rows: all, or the `most` that are given."""
+        stop = len(self._rows) if most is None else min(len(self._passages) + most, len(self._rows))
+        while (start := len(self._passages)) < stop:
+            claims = self._claims_from(start, min(stop - start, EMBEDDED_AT_ONCE))
+            rows = [passages_of(claim) for claim in claims]
+            packed = embed_all(embedder, [text for row in rows for _, text in row], pause)
+            self._passages.extend([[(role, packed[text]) for role, text in row] for row in rows])
+
+    def embedded_passages(self, claims: Sequence[Claim]) -> dict[str, Packed]:
+        """What is stored for these claims, by the text of each passage."""
+        known: dict[str, Packed] = {}
+        for claim, row in zip(claims, self._rows.rows_holding(claims).tolist(), strict=True):
+            if 0 <= row < len(self._passages):
+                texts = [text for _, text in passages_of(claim)]
+                known.update(zip(texts, self._passages.packed(row), strict=True))
+        return known
+
+    def load_graphs(self, pause: Pause = no_pause) -> None:
+        self._graphs.load(len(self._passages), pause)
+
+    def build_graphs(self, pause: Pause = no_pause) -> None:
+        self._graphs.build(len(self._passages), pause)
+
+    def is_in_place(self) -> bool:
+        """A quick look for files that were deleted or cut short since they were opened."""
+        parts = (self._rows.table, self._passages.table, self._keywords)
+        return all(part.is_in_place() for part in parts)
+
+    def is_whole(self) -> bool:
+        """Read every stored byte against its checksum."""
+        return self._rows.table.is_whole() and self._passages.table.is_whole()
+
+    def _claims_from(self, start: int, most: int) -> list[Claim]:
+        return self._rows.claims(np.arange(start, min(start + most, len(self._rows))))

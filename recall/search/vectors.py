@@ -1,0 +1,132 @@
+"""Sentence vectors, stored as int8, and the search for those nearest to a query.
+
+A few are scanned exactly. Many are narrowed down by their sign bits, which is all that stays in
+memory, and the best are then scored from disk. Every cosine that is returned is a full one.
+"""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from recall.search.columns import Array, Growing, Table
+from recall.search.model import DIMENSIONS
+from recall.search.rows import Mask, permitted
+
+EXACT_UP_TO = 4096
+NOBODY = 2**32 - 1  # the owner of a vector that no search may find
+QUANTIZED = np.dtype([("values", "i1", DIMENSIONS), ("scale", "<f4")])
+_WORDS = DIMENSIONS // 64
+_SCANNED_AT_ONCE = 1 << 15  # keeps the intermediate arrays in the processor's cache
+_SAMPLE = 4096
+
+
+def vector_columns(name: str) -> dict[str, DTypeLike]:
+    return {name: QUANTIZED, f"{name}.owners": "<u4", f"{name}.signs": ("<u8", _WORDS)}
+
+
+class Vectors:
+    def __init__(self, table: Table, name: str) -> None:
+        self.stored = table[name]
+        self._owner_column, self._sign_column = table[f"{name}.owners"], table[f"{name}.signs"]
+        self._notes, self._centre_note = table.notes, f"{name}.centre"
+        self._owners = Growing(self._owner_column.read())
+        self._signs = Growing(np.ascontiguousarray(self._sign_column.read().T))
+        self._exact = None if len(self._signs) else dequantize(self.stored.read())
+
+    def __len__(self) -> int:
+        return len(self._owners)
+
+    def extend(self, vectors: Array, owners: Array) -> None:
+        """Add quantized vectors, each with the row that it stands for."""
+        self.stored.append(vectors)
+        self._owner_column.append(owners)
+        unsigned = dequantize(vectors)
+        if self._exact is not None:
+            unsigned = np.concatenate([self._exact, unsigned])
+        if len(self.stored) <= EXACT_UP_TO:
+            self._exact = unsigned
+        else:
+            # Signs say most when each dimension is as often above the centre as below it.
+            centre = self._notes.get(self._centre_note) or unsigned.mean(axis=0).tobytes()
+            self._notes[self._centre_note] = centre
+            signs = self._signs_of(unsigned)
+            self._sign_column.append(signs)
+            self._signs.extend(signs.T)
+            self._exact = None
+        self._owners.extend(owners)
+
+    def nearest(
+        self, query: Array, limit: int, allowed: Mask, start: int = 0
+    ) -> tuple[Array, Array]:
+        """The rows that own the best vectors from `start` on, with their cosines, in no order."""
+        owners, exact = self._owners.array, self._exact
+        if exact is not None:
+            chosen = start + np.flatnonzero(permitted(allowed, owners[start:]))
+            cosines = (exact @ query)[chosen]
+        else:
+            chosen = self._shortlist(query, limit, owners, allowed, start)
+            stored = self.stored.gather(chosen, chosen + 1)
+            cosines = stored["values"].astype(np.float32) @ query * stored["scale"]
+        best = greatest(cosines, limit)
+        return owners[chosen[best]].astype(np.intp), cosines[best]
+
+    def _shortlist(
+        self, query: Array, limit: int, owners: Array, allowed: Mask, start: int
+    ) -> Array:
+        signs = self._signs.array[:, start : len(owners)]
+        owners = owners[start:]
+        distances = _hamming(signs, self._signs_of(query))
+        wanted = max(12 * limit, len(owners) // 200)
+        close = _least(distances, wanted)
+        kept = close[permitted(allowed, owners[close])]
+        if 2 * len(kept) < len(close):  # masking all first costs more, so it is done at need
+            candidates = np.flatnonzero(permitted(allowed, owners))
+            kept = candidates[_least(distances[candidates], wanted)]
+        # The query's own values against the signs rank far better than its signs do.
+        bits = np.unpackbits(np.ascontiguousarray(signs[:, kept].T).view(np.uint8), axis=1)
+        return start + kept[greatest(bits.astype(np.float32) @ query, 3 * limit)]
+
+    def _signs_of(self, vectors: Array) -> Array:
+        centre = np.frombuffer(self._notes[self._centre_note], np.float32)
+        return np.packbits(vectors > centre, axis=-1).view(np.uint64)
+
+
+def quantize(vectors: Array) -> Array:
+    quantized = np.empty(len(vectors), QUANTIZED)
+    quantized["scale"] = np.abs(vectors).max(axis=1) / 127
+    quantized["values"] = np.rint(vectors / quantized["scale"][:, None])
+    return quantized
+
+
+def dequantize(quantized: Array) -> Array:
+    vectors: Array = quantized["values"].astype(np.float32)
+    vectors *= quantized["scale"][:, None]
+    return vectors
+
+
+def greatest(scores: Array, count: int) -> Array:
+    """The places of the greatest scores, in no order."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    return np.argpartition(scores, -count)[-count:]
+
+
+def _hamming(signs: Array, query: Array) -> Array:
+    # A byte wraps only for a vector all but opposite to the query, which rescoring then drops.
+    distances = np.empty(signs.shape[1], np.uint8)
+    for start in range(0, len(distances), _SCANNED_AT_ONCE):
+        block = slice(start, start + _SCANNED_AT_ONCE)
+        counts = np.bitwise_count(signs[:, block] ^ query[:, None])
+        np.add.reduce(counts, axis=0, dtype=np.uint8, out=distances[block])
+    return distances
+
+
+def _least(distances: Array, count: int) -> Array:
+    """The places of the least distances. A sample gives a bound that spares sorting them all."""
+    if len(distances) <= count:
+        return np.arange(len(distances))
+    step = max(len(distances) // _SAMPLE, 1)
+    sample = np.sort(distances[::step], kind="stable")
+    close = np.flatnonzero(distances <= sample[min(2 * count // step + 4, len(sample) - 1)])
+    if len(close) < count:
+        close = np.arange(len(distances))
+    return close[greatest(-distances[close].astype(np.int32), count)]
