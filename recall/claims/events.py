@@ -102,6 +102,10 @@ class Restored(_Event, frozen=True):
     pass
 
 
+class Reinstated(_Event, frozen=True):
+    """The correction or retirement that displaced it no longer counts."""
+
+
 class Signed(_Event, frozen=True):
     """It stands as a signed entry of a team."""
 
@@ -144,6 +148,7 @@ Event = (
     | Retired
     | Archived
     | Restored
+    | Reinstated
     | Signed
     | Withdrawn
     | Purged

@@ -1,6 +1,6 @@
 """A claim as it stands today, from its history and nothing else.
 
-A correction is final: whatever happens later, a superseded claim stays behind it.
+A superseded claim stays behind its correction, even if it is confirmed or restored later.
 """
 
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def project(history: Sequence[Entry]) -> Claim | None:
     votes = _standing_votes(history)
     return replace(
         claim,
-        state=_state(history),
+        state="superseded" if claim.superseded_by else _state(history),
         trust=trust(claim.origin, evidence),
         disputed=_disputed(evidence),
         supported=max((weight.at for weight in evidence if weight.support), default=None),
@@ -80,6 +80,8 @@ def _changes(claim: Claim, event: Event) -> dict[str, Any]:
             return {"conflicts": _joined(claim.conflicts, (other,))}
         case events.Superseded(by=by):
             return {"superseded_by": by}
+        case events.Reinstated():
+            return {"superseded_by": None}
         case events.Archived(under=under):
             return {"folded_under": under}
         case events.Restored():
@@ -91,20 +93,20 @@ def _changes(claim: Claim, event: Event) -> dict[str, Any]:
 
 def _state(history: Sequence[Entry]) -> State:
     standing: State = "proposed"
-    shelved: State | None = None
+    retired = archived = False
     for entry in history:
         match entry.event:
-            case events.Superseded():
-                return "superseded"
             case events.Confirmed():
-                standing, shelved = "confirmed", None
+                standing, retired, archived = "confirmed", False, False
             case events.Retired():
-                shelved = "retired"
+                retired = True
             case events.Archived() | events.Withdrawn():
-                shelved = shelved or "archived"
+                archived = True
             case events.Restored():
-                shelved = None
-    return shelved or standing
+                retired = archived = False
+            case events.Reinstated():
+                retired = False
+    return "retired" if retired else "archived" if archived else standing
 
 
 def _disputed(evidence: list[Weight]) -> bool:

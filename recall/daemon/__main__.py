@@ -9,4 +9,5 @@ from recall.host.home import Home
 
 if __name__ == "__main__":
     os.environ["RECALL_HOME"] = sys.argv[1]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     run_daemon(Home(Path(sys.argv[1])), foreground=False)

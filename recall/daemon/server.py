@@ -15,7 +15,7 @@ from recall.claims.errors import RecallError
 from recall.daemon import activation, launch
 from recall.daemon.connection import Connections
 from recall.host.lock import still_in_place
-from recall.memory import hooks
+from recall.memory import upkeep
 from recall.memory.service import Memory
 
 MAX_CONNECTIONS = 128
@@ -45,7 +45,7 @@ class Server:
                 duties.start_soon(self._watch)
                 log.info("recall %s is listening, pid %d", recall.__version__, os.getpid())
                 activation.notify("READY=1")
-                hooks.warm_up(self._memory)
+                upkeep.warm_up(self._memory)
                 await self._stopped.wait()
                 duties.cancel_scope.cancel()
             activation.notify("STOPPING=1")
@@ -103,7 +103,7 @@ class Server:
                 if budget != memory.config.budget:
                     budget = memory.config.budget
                     memory.later(lambda: launch.install_launcher(memory.home))
-                hooks.tend(memory, idle)
+                upkeep.tend(memory, idle)
 
     async def _drain(self) -> None:
         """Finish what was accepted; then long work is told to stop at its next pause."""

@@ -62,7 +62,9 @@ class Call:
 
     def to_write(self) -> "Call":
         """The same caller, for background work that writes."""
-        return Call(self.memory, self.actor, self.folder, writing=True)
+        writer = Call(self.memory, self.actor, self.folder, writing=True)
+        writer.place = self.place
+        return writer
 
     def claim(self, prefix: str) -> Claim:
         """The claim whose id starts so. An agent reaches only those in its scope."""

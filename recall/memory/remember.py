@@ -150,7 +150,9 @@ def _file(call: Call, ready: _Ready, arrival: Arrival) -> Outcome:
         holders = ledger.holding_text(call.scope, draft.text)
         if not holders and ready.likeness.same and (alike := ledger.claim(ready.likeness.same)):
             holders = [alike]
-        holders = [holder for holder in holders if holder.id != corrected]
+        # A team entry that was withdrawn comes back only through the team.
+        withdrawn = {h.id for h in holders if h.signer and h.state == "archived"}
+        holders = [holder for holder in holders if holder.id not in (corrected, *withdrawn)]
         if standing := next((h for h in holders if h.live or h.state == "archived"), None):
             return _reinforce(call, standing, replace(draft, replaces=corrected), arrival)
         if arrival.origin != "hand" and (cause := _why_blocked(call, draft, holders, corrected)):
@@ -202,7 +204,7 @@ def _assert(call: Call, ready: _Ready, arrival: Arrival) -> Claim:
         batch=arrival.batch,
     )
     claim = ledger.append(call.workspace, os.urandom(8).hex(), asserted)
-    for other in ledger.claims_by_id(ready.likeness.conflicts).values() if ready.likeness.conflicts else ():
+    for other in filter(None, map(ledger.claim, ready.likeness.conflicts)):
         ledger.append(other.workspace, other.id, events.Conflicted(claim.id))
         claim = ledger.append(claim.workspace, claim.id, events.Conflicted(other.id))
     if arrival.confirm:
@@ -217,8 +219,7 @@ def _reinforce(call: Call, claim: Claim, draft: Draft, arrival: Arrival) -> Outc
     if fresh:
         recurred = events.Recurred(evidence, draft.asked_for)
         claim = ledger.append(claim.workspace, claim.id, recurred)
-        # A team entry that was withdrawn comes back only through the team.
-        if claim.state == "archived" and not claim.signer:
+        if claim.state == "archived":
             claim = ledger.append(claim.workspace, claim.id, events.Restored())
     if draft.when and not claim.when:
         claim = ledger.append(claim.workspace, claim.id, events.CuesAdded(draft.when))

@@ -89,8 +89,11 @@ class Memory:
 
     def index_later(self, workspaces: list[str]) -> None:
         if self.resident:
-            key = ("index", *workspaces)
-            self.later(lambda: self.indexes.catch_up(workspaces), lane="index", key=key)
+            self.later(lambda: self.indexes.follow(workspaces), lane="index")
+
+    def drop_idle_indexes(self) -> None:
+        if self._indexes:
+            self._indexes.drop_idle()
 
     def close(self) -> None:
         self.background.close()

@@ -1,13 +1,17 @@
 """What each running session has been told. It outlives a restart of the daemon."""
 
 import threading
-from collections import OrderedDict
+import time
+from collections import OrderedDict, deque
+from contextlib import suppress
 
 from msgspec import Struct
 
 from recall.store.activity import Activity
 
 MAX_SESSIONS_IN_MEMORY = 500
+MAX_WAITING_TASKS = 20
+TASK_SECONDS = 600  # a call that was refused starts no subagent, and must not feed a later one
 
 
 class Told(Struct):
@@ -21,8 +25,29 @@ class Session:
         self.key = key
         self.told = told
         self.lock = threading.Lock()
-        self.last_answer: tuple[int, float] = (0, 0.0)  # the hash of the request, and when
-        self.subagent_tasks: list[str] = []
+        self._last_answer = (0, 0.0)
+        self._tasks: deque[tuple[str | None, str, float]] = deque(maxlen=MAX_WAITING_TASKS)
+
+    def note_answer(self, payload: bytes) -> None:
+        self._last_answer = hash(payload), time.monotonic()
+
+    def just_answered(self, payload: bytes, seconds: float) -> bool:
+        answered, at = self._last_answer
+        return time.monotonic() - at < seconds and answered == hash(payload)
+
+    def delegate(self, subagent_type: str | None, task: str) -> None:
+        """Hold a subagent's task, in memory only, until that subagent starts."""
+        if all(task != waiting for _, waiting, _ in self._tasks.copy()):
+            self._tasks.append((subagent_type, task, time.monotonic()))
+
+    def take_task(self, subagent_type: str | None) -> str:
+        for waiting in self._tasks.copy():
+            wanted, task, at = waiting
+            if wanted in (subagent_type, None, "") and time.monotonic() - at < TASK_SECONDS:
+                with suppress(ValueError):  # another subagent took it first
+                    self._tasks.remove(waiting)
+                    return task
+        return ""
 
 
 class Sessions:

@@ -66,6 +66,10 @@ class Workspaces:
             for pattern in patterns
         )
 
+    def is_listening(self, place: Place, workspace: str, excluded: Sequence[str]) -> bool:
+        """Whether hooks recall and capture here."""
+        return not self.is_paused(workspace) and not self.is_excluded(place, excluded)
+
     def is_paused(self, workspace: str) -> bool:
         return self._ledger.registered("pause", workspace) is not None
 
