@@ -6,15 +6,14 @@ loading it costs a prompt its budget. A file is loaded only if it matches the ch
 """
 
 import os
-import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from recall.search.child import run_module
 from recall.search.columns import Array, checksum
 from recall.search.model import DIMENSIONS
 from recall.search.rows import Mask, permitted
@@ -24,7 +23,6 @@ MOST_ROWS = 25_000
 LINKS = 16
 BUILDING_BREADTH = 128
 SEARCH_BREADTH = 96
-_POLL_SECONDS = 0.1
 
 
 class _Graph(NamedTuple):
@@ -77,7 +75,7 @@ class Graphs:
             stop = min(start + MOST_ROWS, count)
             partial = self._vectors.with_name("partial-graph")
             try:
-                _run_child([str(self._vectors), str(start), str(stop), str(partial)], pause)
+                run_module(__name__, [self._vectors, start, stop, partial], pause)
                 for outgrown in partial.parent.glob(f"graph-{start:09}-*"):
                     outgrown.unlink()
                 path = partial.rename(_named(partial, start, stop))
@@ -106,21 +104,6 @@ def _read(path: Path, start: int, stop: int) -> _Graph:
     hnsw.load_index(str(path))
     hnsw.set_ef(SEARCH_BREADTH)
     return _Graph(start, stop, hnsw)
-
-
-def _run_child(arguments: list[str], pause: Callable[[], None]) -> None:
-    command = [sys.executable, "-P", "-m", __name__, *arguments]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, umask=0o077) as child:
-        try:
-            while child.returncode is None:
-                pause()
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(_POLL_SECONDS)
-        finally:
-            child.kill()
-    if child.returncode:
-        raise ChildProcessError(f"building a graph ended with status {child.returncode}")
 
 
 def _build(vectors: Path, start: int, stop: int, target: Path) -> None:

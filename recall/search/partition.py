@@ -17,7 +17,7 @@ from recall.search.columns import Array
 from recall.search.embedder import Embedder
 from recall.search.graph import Graphs
 from recall.search.keywords import Keywords, document
-from recall.search.passages import Packed, Passages, PassageStore, passages_of
+from recall.search.passages import Passages, PassageStore, passages_of
 from recall.search.rows import Cursor, Mask, Rows, permitted
 
 EMBEDDED_AT_ONCE = 256
@@ -35,14 +35,13 @@ class Partition:
         """Unless it is writable, it changes only in memory."""
         self.folder = folder
         # A writer saves rows first, so a reader that opens them last finds the row of each vector.
-        self._passages = PassageStore(folder and folder / "vectors", writable=writable)
+        vectors = folder and folder / "vectors"
+        self._passages = PassageStore(vectors, writable=writable)
         self._rows = Rows(folder and folder / "claims", writable=writable)
         if len(self._passages) > len(self._rows):
-            if folder and writable:
-                shutil.rmtree(folder / "vectors")
-            self._passages = PassageStore(
-                folder / "vectors" if folder and writable else None, writable=writable
-            )
+            if vectors and writable:
+                shutil.rmtree(vectors)
+            self._passages = PassageStore(vectors if writable else None, writable=writable)
         self._keywords = Keywords(
             folder and folder / "keywords", len(self._rows), writable=writable
         )
@@ -133,13 +132,8 @@ class Partition:
                 documents.append(document(claim))
             self._keywords.extend(documents)
 
-    def embed(
-        self,
-        embedder: Embedder,
-        most: int | None = None,
-        pause: Pause = no_pause,
-    ) -> None:
-        """Embed the next rows: all, or the `most` that are given."""
+    def embed(self, embedder: Embedder, most: int | None = None, pause: Pause = no_pause) -> None:
+        """Embed the rows that wait for it: all, or at most so many."""
         stop = len(self._rows) if most is None else min(len(self._passages) + most, len(self._rows))
         while (start := len(self._passages)) < stop:
             claims = self._claims_from(start, min(stop - start, EMBEDDED_AT_ONCE))
@@ -147,14 +141,19 @@ class Partition:
             packed = embed_all(embedder, [text for row in rows for _, text in row], pause)
             self._passages.extend([[(role, packed[text]) for role, text in row] for row in rows])
 
-    def embedded_passages(self, claims: Sequence[Claim]) -> dict[str, Packed]:
-        """What is stored for these claims, by the text of each passage."""
-        known: dict[str, Packed] = {}
-        for claim, row in zip(claims, self._rows.rows_holding(claims).tolist(), strict=True):
-            if 0 <= row < len(self._passages):
-                texts = [text for _, text in passages_of(claim)]
-                known.update(zip(texts, self._passages.packed(row), strict=True))
-        return known
+    def take_vectors_from(self, other: "Partition", pause: Pause = no_pause) -> None:
+        """Copy instead of embedding, up to the first row for which the other has none."""
+        while claims := self._claims_from(len(self._passages), 4 * EMBEDDED_AT_ONCE):
+            rows = []
+            for row in other._rows.rows_holding(claims).tolist():
+                pause()
+                if not 0 <= row < other.embedded_count:
+                    break
+                rows.append(other._passages.packed(row))
+            if rows:
+                self._passages.extend(rows)
+            if len(rows) < len(claims):
+                return
 
     def load_graphs(self, pause: Pause = no_pause) -> None:
         self._graphs.load(len(self._passages), pause)

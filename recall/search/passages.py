@@ -113,11 +113,12 @@ class PassageStore:
         ids, bits = np.ascontiguousarray(tokens["id"]), np.ascontiguousarray(tokens["bits"])
         return Passages(owners, passages["role"], dequantize(vectors), token_starts, ids, bits)
 
-    def packed(self, row: int) -> list[Packed]:
+    def packed(self, row: int) -> list[tuple[Role, Packed]]:
         """A row's passages, for a rebuilt partition to take over."""
         _, passages, vectors, tokens = self._read(np.array([row]))
         split = np.split(tokens, np.cumsum(passages["tokens"], dtype=np.intp)[:-1])
-        return [Packed(vectors[place : place + 1], part) for place, part in enumerate(split)]
+        roles = map(Role, passages["role"].tolist())
+        return list(zip(roles, map(Packed, vectors[:, None], split), strict=True))
 
     def _read(self, rows: Array) -> tuple[Array, Array, Array, Array]:
         places = np.flatnonzero(rows < len(self))

@@ -1,0 +1,241 @@
+"""The indexes as the use cases see them: loaded on demand, up to date, and never in a prompt's way.
+
+A caller with a deadline does only the little indexing that fits in it, and leaves the rest to the
+background. Without the model, keywords answer alone, and vectors catch up once it has come.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING
+
+from recall.claims.errors import RecallError
+from recall.claims.types import GLOBAL
+from recall.host.home import model_cache
+from recall.memory.call import Progress
+from recall.search import model
+from recall.search.loading import ModelLoader
+
+if TYPE_CHECKING:
+    from recall.memory.feed import Feed
+    from recall.memory.service import Memory
+    from recall.search.embedder import Embedder
+    from recall.search.partition import Partition
+
+# The most claims that a caller embeds for itself. Any more are found by keywords for now.
+EMBEDDED_FOR_A_PROMPT = 2
+EMBEDDED_AFTER_A_WRITE = 32
+EMBEDDED_FOR_A_SEARCH = 1000
+EMBEDDED_BETWEEN_REPORTS = 256
+DOWNLOAD_RETRY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+class Indexes:
+    def __init__(self, memory: "Memory") -> None:
+        self._memory = memory
+        self._model = ModelLoader(model_cache())
+        self._feeds: dict[str, Feed] = {}
+        self._lock = threading.Lock()
+        self._download: Future[None] | None = None
+        self._next_download = 0.0
+
+    @property
+    def model_loaded(self) -> bool:
+        return self._model.embedder is not None
+
+    @property
+    def claims_loaded(self) -> int:
+        return sum(len(feed.partition or ()) for feed in self._feeds.copy().values())
+
+    def partitions(
+        self, workspaces: Iterable[str], deadline: float | None = None
+    ) -> list["Partition"]:
+        """Those that hold claims: up to date, or with a deadline, as near as it allows."""
+        found = []
+        for workspace, feed in self._feeds_of(workspaces, load_model=True):
+            current = feed.follow(_share_of(deadline))
+            if feed.unembedded:
+                self._embed_for_caller(feed, deadline)
+            if not current or feed.unembedded or not feed.is_settled:
+                self._memory.index_later([workspace])
+            if partition := feed.partition:
+                found.append(partition)
+        return found
+
+    def embedder(self, deadline: float | None = None) -> "Embedder | None":
+        """None while the model is missing, or if it is still loading as the deadline nears."""
+        embedder = self._model.wait(_share_of(deadline))
+        if embedder is None and not self._model.is_loading and self._fetch():
+            return self._model.wait()
+        return embedder
+
+    def warm(self, workspaces: Iterable[str]) -> None:
+        """Return once the model is loaded, if it can be had, and these partitions with it."""
+        workspaces = list(workspaces)
+        self._model.start()
+        for _, feed in self._feeds_of(workspaces):
+            feed.follow()
+        embedder = self._awaited_embedder()
+        for _, feed in self._feeds_of(workspaces):
+            feed.settle(build=False)
+        for partition in self.partitions(workspaces):
+            partition.eligible(without=[""])  # sorts the ids
+        if embedder:
+            embedder.embed("the first pass is the slowest")
+        _release_free_memory()
+
+    def follow(self, workspaces: Iterable[str]) -> None:
+        """After a write in the daemon. Long work goes to other lanes, so that this one is quick."""
+        for workspace, feed in self._feeds_of(workspaces):
+            feed.follow()
+            if feed.unembedded <= EMBEDDED_AFTER_A_WRITE and self._model.embedder:
+                feed.embed(self._model.embedder, EMBEDDED_AFTER_A_WRITE)
+            rest = partial(self.catch_up, [workspace])
+            self._memory.later(rest, lane="embed", key=("embed", workspace))
+
+    def catch_up(self, workspaces: Iterable[str], progress: Progress | None = None) -> None:
+        """Return once everything is searchable, and embedded too if the model can be had."""
+        feeds = [feed for _, feed in self._feeds_of(workspaces)]
+        for feed in feeds:
+            feed.follow()
+            if self._holds_erased(feed):
+                feed.rebuild(None, lambda embedded: None)
+        total = sum(feed.unembedded for feed in feeds)
+        embedder = self._awaited_embedder() if total else None
+        while embedder and (feed := max(feeds, key=_unembedded)).unembedded:
+            feed.embed(embedder, EMBEDDED_BETWEEN_REPORTS)
+            feed.follow()
+            if progress:
+                progress(max(total - sum(map(_unembedded, feeds)), 0), total)
+        for feed in feeds:
+            self._settle_later(feed)
+        if total > EMBEDDED_BETWEEN_REPORTS:
+            _release_free_memory()
+
+    def rebuild(self, workspace: str) -> None:
+        """Make its files anew, with no byte of a purged claim. The vectors are carried over."""
+        self._feed(workspace).rebuild(None, lambda embedded: None)
+        self._settle_later(self._feed(workspace))
+        if workspace == GLOBAL:
+            # A global claim may still be in the files of the workspace where it was learned.
+            for _, feed in self._feeds_of(
+                path.name for path in self._memory.home.indexes.glob("*")
+            ):
+                feed.follow()
+                if self._holds_erased(feed):
+                    feed.rebuild(None, lambda embedded: None)
+
+    def reindex(self, workspaces: list[str], progress: Progress) -> None:
+        """Make their files anew from the ledger alone, embedding again if the model is here."""
+        ledger, done = self._memory.ledger, 0
+        total = ledger.count(workspaces)
+        for workspace, feed in self._feeds_of(workspaces):
+            feed.rebuild(self._model.wait(), partial(_report, progress, done, total))
+            done += ledger.count([workspace])
+            self._settle_later(feed)
+        _release_free_memory()
+
+    def drop_idle(self) -> None:
+        seconds = self._memory.config.daemon.unload_minutes * 60
+        dropped = [feed.unload_if_idle(seconds) for feed in self._feeds.copy().values()]
+        if any(dropped):
+            _release_free_memory()
+
+    def close(self) -> None:
+        """Everything is saved as it changes, so there is only memory to give up."""
+        self._feeds.clear()
+
+    def _feeds_of(
+        self, workspaces: Iterable[str], *, load_model: bool = False
+    ) -> list[tuple[str, "Feed"]]:
+        written = [name for name in workspaces if self._memory.ledger.position(name)]
+        if written and load_model:
+            self._model.start()
+        return [(workspace, self._feed(workspace)) for workspace in written]
+
+    def _feed(self, workspace: str) -> "Feed":
+        if workspace not in self._feeds:
+            from recall.memory.feed import Feed  # NumPy loads here, beside the model
+
+            self._feeds.setdefault(workspace, Feed(self._memory, workspace))
+        feed = self._feeds[workspace]
+        feed.used = time.monotonic()
+        return feed
+
+    def _embed_for_caller(self, feed: "Feed", deadline: float | None) -> None:
+        most = EMBEDDED_FOR_A_SEARCH if deadline is None else EMBEDDED_FOR_A_PROMPT
+        # A process that saves its work gets through a long backlog a search at a time.
+        chips_away = self._memory.writable and not self._memory.resident and deadline is None
+        if feed.unembedded <= most or chips_away:
+            embedder = self.embedder() if deadline is None else self._model.embedder
+            if embedder:
+                feed.embed(embedder, most, _share_of(deadline))
+
+    def _holds_erased(self, feed: "Feed") -> bool:
+        partition = feed.partition
+        return self._memory.writable and partition is not None and partition.cursor.holds_erased
+
+    def _settle_later(self, feed: "Feed") -> None:
+        if self._memory.resident:
+            self._memory.later(lambda: feed.settle(build=True), lane="graph", key=feed)
+
+    def _awaited_embedder(self) -> "Embedder | None":
+        if self.embedder() is None and self._download:
+            self._download.result()
+        return self._model.embedder
+
+    def _fetch(self) -> bool:
+        """Download the model: True if that is done, since a daemon only sets it going."""
+        with self._lock:
+            if not self._memory.writable or time.monotonic() < self._next_download:
+                return False
+            self._next_download = time.monotonic() + DOWNLOAD_RETRY_SECONDS
+            if self._memory.resident:
+                self._download = self._memory.later(self._fetch_in_child, lane="model")
+                return False
+        try:
+            model.fetch_model(model_cache())
+        except RecallError as error:
+            log.warning("%s", error)
+            return False
+        return True
+
+    def _fetch_in_child(self) -> None:
+        from recall.search.child import run_module
+
+        try:
+            run_module(model.__name__, [model_cache()], self._memory.give_way)
+        except ChildProcessError:
+            log.warning("the model could not be fetched, so keywords answer alone")
+            self._next_download = time.monotonic() + DOWNLOAD_RETRY_SECONDS
+            return
+        self._model.wait()
+        self._memory.index_later(
+            [name for name, feed in self._feeds.copy().items() if feed.partition]
+        )
+
+
+def _share_of(deadline: float | None) -> float | None:
+    """The seconds that one wait may take, which leaves most of the time for the search."""
+    return None if deadline is None else max(deadline - time.monotonic(), 0) / 4
+
+
+def _unembedded(feed: "Feed") -> int:
+    return feed.unembedded
+
+
+def _report(progress: Progress, before: int, total: int, embedded: int) -> None:
+    progress(min(before + embedded, total), total)
+
+
+def _release_free_memory() -> None:
+    """glibc keeps what was freed, and loading and indexing free tens of megabytes."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

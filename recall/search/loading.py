@@ -1,0 +1,41 @@
+"""The model loads on a thread of its own, so that nobody waits for it longer than they choose."""
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recall.search.model import model_is_here
+
+if TYPE_CHECKING:
+    from recall.search.embedder import Embedder
+
+
+class ModelLoader:
+    def __init__(self, cache: Path) -> None:
+        self.embedder: Embedder | None = None
+        self._cache = cache
+        self._starting = threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    @property
+    def is_loading(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    def start(self) -> None:
+        with self._starting:
+            if self.embedder is None and not self.is_loading:
+                self._thread = threading.Thread(target=self._load, name="model")
+                self._thread.start()
+
+    def wait(self, seconds: float | None = None) -> "Embedder | None":
+        """None if the model is missing or damaged, or still loading when the time is up."""
+        self.start()
+        if self.embedder is None and self._thread:
+            self._thread.join(seconds)
+        return self.embedder
+
+    def _load(self) -> None:
+        if model_is_here(self._cache):
+            from recall.search.embedder import Embedder
+
+            self.embedder = Embedder(self._cache)
