@@ -6,6 +6,7 @@ import typer
 
 from recall.claims.types import Draft, Kind, Severity
 from recall.cli import terminal
+from recall.cli.sharing import Private, share_if_team
 from recall.memory import remember
 
 app = typer.Typer()
@@ -28,6 +29,7 @@ def add(
     everywhere: Annotated[
         bool, typer.Option("--global", help="Recall it in every workspace.")
     ] = False,
+    private: Private = False,
     as_json: terminal.AsJson = False,
 ) -> None:
     """Remember a claim: confirmed if you are at a terminal, and otherwise proposed.
@@ -36,10 +38,12 @@ def add(
     """
     cues, files = tuple(when or ()), tuple(file or ())
     draft = Draft(text, kind, title, reason, cues, files, severity, topic)
-    outcome = terminal.open_door().run(remember.add, draft, everywhere)
+    door = terminal.open_door()
+    outcome = door.run(remember.add, draft, everywhere)
     assert outcome.claim is not None
+    claim = share_if_team(door, outcome.claim, private)
     if as_json:
-        terminal.print_json(outcome.claim)
+        terminal.print_json(claim)
     else:
         verb = "Already held" if outcome.status == "held" else outcome.status.capitalize()
-        terminal.show(f"{verb} {terminal.claim_line(outcome.claim)}")
+        terminal.show(f"{verb} {terminal.claim_line(claim)}")

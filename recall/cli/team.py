@@ -1,17 +1,15 @@
-"""`recall team`, and the sharing that follows `add`, `confirm`, `correct` and `retire`."""
+"""`recall team`."""
 
 import os
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from recall.claims.errors import RecallError
-from recall.claims.types import Claim
 from recall.claims.wording import counted, one_line
 from recall.cli import terminal
-from recall.daemon.door import Door
+from recall.cli.sharing import ask_passphrase, sign_and_share
 from recall.host.git import ignored
 from recall.memory import membership, sharing
 from recall.memory.membership import Candidate, Standing, Status
@@ -29,27 +27,6 @@ app.add_typer(
     name="team",
     help="Share signed claims through the repository.\n\nExample: recall team init",
 )
-
-Private = Annotated[bool, typer.Option("--private", help="Do not share it with the team.")]
-
-
-def share_if_team(door: Door, claim: Claim, private: bool) -> Claim:
-    """Sign what a person has just confirmed or retired, if it is the team's. Prints to stderr."""
-    if private or not door.actor.person:
-        return claim
-    plan = door.run(sharing.due, claim.id)
-    if plan.note:
-        terminal.warn(plan.note)
-    if not plan.shares:
-        return claim
-    try:
-        return _share(door, claim.id)
-    except RecallError as error:
-        retry = f"recall team share {claim.short_id}"
-        raise RecallError(
-            f"{claim.short_id} is {claim.state} for you, but was not shared: {error.cause}",
-            f"{error.cure}, then: {retry}" if error.cure else retry,
-        ) from error
 
 
 @team.command()
@@ -78,7 +55,7 @@ def init(
     act = "Join the team" if invitation.team else "Found a team"
     terminal.ask(f"{act} in {root / layout.FOLDER} as {name} <{email}>?", yes=yes)
     if key or key_file.exists():
-        private_key = keys.open_key(key_file, _passphrase)
+        private_key = keys.open_key(key_file, ask_passphrase)
     else:
         private_key = keys.create_key(key_file, _new_passphrase() if passphrase else None)
     signer = Signer(email, name, sshsig.public_key(private_key))
@@ -159,7 +136,7 @@ def share(claim_id: terminal.ClaimId, yes: terminal.Yes = False) -> None:
     offer = door.run(sharing.offer, claim_id)
     terminal.say(message_of(offer.entry).decode().rstrip())
     terminal.ask("Sign this and share it with the team?", yes=yes)
-    _share(door, claim_id)
+    sign_and_share(door, claim_id)
 
 
 @team.command()
@@ -217,17 +194,6 @@ def verify(as_json: terminal.AsJson = False) -> None:
             f"{layout.FOLDER}/ does not verify",
             "restore or delete those files; to change an entry, use `recall correct`",
         )
-
-
-def _share(door: Door, claim_id: str) -> Claim:
-    claim, path = sharing.share(door.run, claim_id, _passphrase)
-    terminal.warn(f"Signed {path}. Teammates get it once it is committed and merged.")
-    return claim
-
-
-@cache
-def _passphrase() -> str:
-    return str(typer.prompt("Passphrase of your signing key", hide_input=True, err=True))
 
 
 def _new_passphrase() -> str:

@@ -36,11 +36,11 @@ class Amendments:
             for heading, entry in batch:
                 self.applied.add(heading.id)
                 target = self._target(heading)
-                if target is None or target.state == "superseded":
+                if target is None or target.state in ("superseded", "retired"):
                     continue
                 if heading.replaces:
                     self.ledger.append(target.workspace, target.id, events.Superseded(heading.id))
-                elif target.state != "retired":
+                else:
                     reason = f"{entry.text} ({self.trusted[heading.signer].label}, {_mark(heading)}"
                     self.ledger.append(target.workspace, target.id, events.Retired(reason))
 
@@ -51,7 +51,7 @@ class Amendments:
                 self.applied.remove(heading.id)
                 target = self._target(heading)
                 if target and self._stands_on(target, heading):
-                    self.ledger.append(target.workspace, target.id, events.Restored())
+                    self.ledger.append(target.workspace, target.id, events.Reinstated())
                     self.applied -= {h.id for h in amendments if h.target == target.id}
 
     def mark_conflicts(self, binding: list[Heading]) -> None:

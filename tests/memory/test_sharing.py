@@ -1,0 +1,148 @@
+import pytest
+
+from recall.claims import events
+from recall.claims.errors import RecallError
+from recall.claims.types import Draft, Evidence
+from recall.memory import membership, remember, sharing
+from recall.team import keys, layout
+from tests import teams
+from tests.teams import Teammate
+
+REDIS = "The tests need a running Redis."
+
+pair = pytest.fixture(teams.pair)
+
+
+@pytest.fixture
+def author(tmp_path):
+    [person] = teams.form_team(tmp_path, "author")
+    yield person
+    person.memory.close()
+
+
+def propose(person, text, **fields):
+    return remember.add(person.call(person=False), Draft(text, **fields)).claim
+
+
+def confirm(person, claim):
+    """Confirm as the doors do, and check that what was said beforehand comes true."""
+    plan = person.run(sharing.plan, claim.id, "confirm")
+    claim = person.share_if_due(remember.confirm_claim(person.call(), claim))
+    assert plan.shares == person.file(claim).exists()
+    return plan
+
+
+def test_only_the_words_cues_and_refs_of_a_claim_leave_the_machine(author, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (author.root / "conftest.py").write_text("import redis\n")
+    claim = propose(
+        author,
+        f"{author.root}/conftest.py reads {tmp_path}/.redisrc first.",
+        when=("run the tests",),
+        files=(str(author.root / "conftest.py"),),
+        private_cues=("MARK private cue",),
+        evidence=Evidence("MARK-session", "MARK-turn", "MARK-branch", quote="MARK quote"),
+    )
+    vote = events.Voted("good", True, "MARK-occasion", "MARK prompt")
+    author.memory.ledger.append(claim.workspace, claim.id, vote)
+    assert not author.file(claim).exists()
+    assert "shared with the team, signed by The Author" in confirm(author, claim).note
+    author.push()
+
+    everything = author.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+    objects = author.git("show", *everything.split())
+    assert "> conftest.py reads ~/.redisrc first." in objects
+    for private in ("MARK", str(tmp_path), claim.workspace):
+        assert private not in objects
+
+
+def test_what_is_personal_stays_private_until_it_is_shared_by_name(tmp_path):
+    person = Teammate(teams.make_remote(tmp_path), "author")
+    early = person.add("Confirmed before the team was founded.")
+    assert person.run(sharing.plan, early.id, "confirm") == sharing.Plan(False)
+    person.join()
+    kept = person.add("Confirmed in private.", private=True)
+    claims = {
+        "before you joined": early,
+        "confirmed in private": kept,
+        "preference": propose(person, "Likes short answers.", kind="preference"),
+        "global": person.run(remember.add, Draft("Use UTC everywhere."), True).claim,
+        "corrects is private": propose(person, "Corrected in private.", replaces=kept.id),
+    }
+    assert person.add(kept.text).signer is None
+    for claim in claims.values():
+        assert not confirm(person, claim).shares
+    assert not (person.root / layout.ENTRIES).exists()
+    for claim in claims.values():
+        if claim != kept:
+            assert person.share(claim).signer
+            assert "replaces" not in person.file(claim).read_text()
+    person.memory.close()
+
+
+def test_a_proposal_edited_before_it_is_confirmed_is_shared_as_edited(author):
+    rough = propose(author, "redis needed")
+    assert author.run(sharing.plan, rough.id, "correct").shares
+    edited = author.add(REDIS, replaces=rough.id)
+    assert "replaces" not in author.file(edited).read_text()
+    assert not author.file(rough).exists()
+
+
+def test_a_person_signs_only_their_own_confirmed_claims(pair):
+    author, reader = pair
+    theirs = author.add(REDIS)
+    author.push()
+    reader.sync()
+    with pytest.raises(RecallError, match="only your own"):
+        reader.share(theirs)
+    with pytest.raises(RecallError, match="recall confirm"):
+        reader.share(propose(reader, "Deploys need a tag."))
+
+
+def test_an_agent_can_neither_sign_nor_join_nor_trust(author):
+    claim = author.add(REDIS, private=True)
+    for use_case, *arguments in [
+        (sharing.offer, claim.id),
+        (sharing.record, claim.id),
+        (membership.invitation,),
+        (membership.join, author.member),
+        (membership.candidates, None),
+        (membership.trust, []),
+        (membership.untrust, author.email),
+    ]:
+        with pytest.raises(RecallError, match="only a person"):
+            use_case(author.call(person=False), *arguments)
+
+
+def test_a_lost_file_is_signed_again_byte_for_byte(author):
+    claim = author.add(REDIS)
+    first = author.file(claim).read_bytes()
+    author.git("clean", "-qfd")
+    assert author.file(author.share(claim)).read_bytes() == first
+    assert layout.entry_path(claim.id) in sharing.what_remains(claim)
+
+
+def test_nothing_is_written_through_a_link_or_with_another_key(author, tmp_path):
+    claim = author.add(REDIS, private=True)
+    (tmp_path / "outside").mkdir()
+    (author.root / layout.ENTRIES).symlink_to(tmp_path / "outside")
+    with pytest.raises(RecallError, match="symbolic link"):
+        author.share(claim)
+    keys.create_key(author.home.folder / "signing_key", None)
+    with pytest.raises(RecallError, match="not the key that you joined with"):
+        author.share(claim)
+    assert (list((tmp_path / "outside").iterdir()), author.claim(claim).signer) == ([], None)
+
+
+def test_people_who_join_and_sign_on_separate_branches_merge_cleanly(author, tmp_path):
+    joiners = [Teammate(tmp_path / "shop.git", role) for role in ("tester", "designer")]
+    for person in joiners:
+        person.join()
+        person.add(f"A lesson from {person.name}.")
+        person.commit()
+    for person in joiners:
+        person.pull()
+        person.push()
+        person.memory.close()
+    author.pull()
+    assert (author.trust().in_use, len(author.live())) == (2, 2)
