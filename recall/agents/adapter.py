@@ -6,7 +6,7 @@ No payload makes an adapter raise, and an answer is one whole JSON object or not
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Raw, Struct
@@ -21,7 +21,17 @@ MAX_ERROR_LENGTH = 8000
 # Context given at any other moment is dropped, or at a stop, restarts the model.
 _ANSWERED: tuple[Moment, ...] = ("session-start", "prompt", "tool", "subagent-start")
 
+# The clients expand some forms of variable in their settings, before any shell sees them, and each
+# gets nested defaults wrong. So each adapter fills in a form that its client leaves to the shell.
+_SERVER_SCRIPT = (
+    'if [ "{RECALL_HOME}" ]; then exec sh "{RECALL_HOME}/mcp.sh"; '
+    'elif [ "{XDG_DATA_HOME}" ]; then exec sh "{XDG_DATA_HOME}/recall/mcp.sh"; '
+    "else exec sh ~/.local/share/recall/mcp.sh; fi"
+)
+HOME_VARIABLES = ("RECALL_HOME", "XDG_DATA_HOME")
+
 Environment = Mapping[str, str]
+Scope = Literal["project", "local", "user"]
 
 
 class Payload(Struct, frozen=True, gc=False):
@@ -49,6 +59,14 @@ class Hook(Struct, frozen=True):
     tools: str | None = None  # the matcher: no process is started for other tools
 
 
+class Places(Struct, frozen=True):
+    """Where hooks and MCP servers are registered."""
+
+    hooks: Path
+    servers: Path
+    servers_key: tuple[str, ...] = ("mcpServers",)
+
+
 class Header(Struct, frozen=True):
     """What the start of a transcript says of the whole."""
 
@@ -64,6 +82,11 @@ class Adapter(ABC):
     title: ClassVar[str]
     hooks: ClassVar[dict[str, Hook]]  # by the client's name for the event
     project_variable: ClassVar[str] = ""
+    scopes: ClassVar[tuple[Scope, ...]] = ("project", "user")
+    next_step: ClassVar[str]  # what the person must do before the client runs recall
+    variable_form: ClassVar[str] = "$%s"
+    allows_comments: ClassVar[bool] = False
+    follows_imports: ClassVar[bool] = True  # "@path" in an instruction file
 
     def read_event(
         self, event_name: str, payload: bytes, environment: Environment
@@ -116,6 +139,22 @@ class Adapter(ABC):
         """Whether a person is reading the replies, or None if the client does not tell."""
         return None
 
+    def handler(self, command: str, timeout_seconds: int) -> dict[str, Any]:
+        return {"type": "command", "command": command, "timeout": timeout_seconds}
+
+    def server_entry(self) -> dict[str, Any]:
+        variables = {name: self.variable_form % name for name in HOME_VARIABLES}
+        return {"command": "sh", "args": ["-c", _SERVER_SCRIPT.format(**variables)]}
+
+    @abstractmethod
+    def places(self, scope: Scope, root: Path, environment: Environment) -> Places: ...
+
+    @abstractmethod
+    def instruction_files(
+        self, event: HookEvent, root: Path, environment: Environment
+    ) -> Iterator[Path]:
+        """Those that the client loads by itself, if they exist."""
+
     @abstractmethod
     def typed(self, prompt: str) -> str:
         """The person's part of a prompt: empty if the client wrote all of it."""
@@ -139,6 +178,11 @@ class Adapter(ABC):
 
 def user_home(environment: Environment) -> Path:
     return Path(environment.get("HOME") or Path.home())
+
+
+def folders_up_to(root: Path, start: str) -> list[Path]:
+    folders = [Path(start), *Path(start).parents]
+    return [folder for folder in folders if folder.is_relative_to(root)] or [root]
 
 
 def _shortened(error: str) -> str:

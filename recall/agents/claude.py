@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +9,17 @@ from typing import Any, ClassVar
 
 from msgspec import Raw, Struct
 
-from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.adapter import (
+    Adapter,
+    Environment,
+    Header,
+    Hook,
+    Payload,
+    Places,
+    Scope,
+    folders_up_to,
+    user_home,
+)
 from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
 from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
@@ -21,7 +32,10 @@ _FROM_THE_CLIENT = re.compile(
     r"|(?:command|local-command|bash)-[a-z]+|ide_[a-z_]+)[ >]"
     r"|\[Request interrupted by user|Tool loaded\.$)"
 )
+# An editor puts these before what was typed.
+_EDITOR_CONTEXT = re.compile(r"\A(?:\s*<(ide_[a-z_]+)>.*?</\1>)+\s*", re.DOTALL)
 _EXIT_CODE = re.compile(r"\AExit code \d+\s*")
+_INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _MAX_SLUG_LENGTH = 200  # beyond it, the client ends a project's folder name with a hash
 
 
@@ -64,6 +78,8 @@ class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
     project_variable = "CLAUDE_PROJECT_DIR"
+    scopes = ("project", "local", "user")
+    next_step = "start a new session, and approve the MCP server if it asks"
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),
         "UserPromptSubmit": Hook("prompt"),
@@ -75,6 +91,27 @@ class Claude(Adapter):
         "SessionEnd": Hook("session-end"),
     }
 
+    def places(self, scope: Scope, root: Path, environment: Environment) -> Places:
+        state = Path(environment.get("CLAUDE_CONFIG_DIR") or user_home(environment), ".claude.json")
+        if scope == "user":
+            return Places(self.home(environment) / "settings.json", state)
+        if scope == "local":
+            project = ("projects", str(root), "mcpServers")
+            return Places(root / ".claude/settings.local.json", state, project)
+        return Places(root / ".claude/settings.json", root / ".mcp.json")
+
+    def instruction_files(
+        self, event: HookEvent, root: Path, environment: Environment
+    ) -> Iterator[Path]:
+        home = self.home(environment)
+        folders = folders_up_to(Path("/"), event.project)
+        named = (folder / name for folder in folders for name in _INSTRUCTION_FILES)
+        own = [path for path in named if path != home / "CLAUDE.md" and os.path.exists(path)]
+        yield from own or (folder / "AGENTS.md" for folder in folders)
+        yield from (home / "CLAUDE.md", home / "projects" / _slug(root) / "memory/MEMORY.md")
+        for rules in (home / "rules", root / ".claude/rules"):
+            yield from rules.rglob("*.md")
+
     def attended(self, event: HookEvent, environment: Environment) -> bool | None:
         if flag := environment.get("CLAUDE_CODE_SESSION_ATTENDED"):
             return flag == "1"
@@ -82,6 +119,7 @@ class Claude(Adapter):
         return not entry_point.startswith("sdk") if entry_point else None
 
     def typed(self, prompt: str) -> str:
+        prompt = _EDITOR_CONTEXT.sub("", prompt)
         return "" if _FROM_THE_CLIENT.match(prompt) else prompt
 
     def error(self, payload: Payload) -> str:

@@ -1,5 +1,6 @@
 """Codex."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +9,18 @@ from typing import Any, ClassVar
 
 from msgspec import Raw, Struct, field
 
-from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.adapter import (
+    HOME_VARIABLES,
+    Adapter,
+    Environment,
+    Header,
+    Hook,
+    Payload,
+    Places,
+    Scope,
+    folders_up_to,
+    user_home,
+)
 from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
 from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
@@ -83,6 +95,8 @@ class _CompletionRow(Struct):
 class Codex(Adapter):
     name = "codex"
     title = "Codex"
+    next_step = "trust this project, then approve each hook with /hooks: until then none runs"
+    follows_imports = False
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),
         "UserPromptSubmit": Hook("prompt"),
@@ -90,6 +104,21 @@ class Codex(Adapter):
         "Stop": Hook("stop"),
         "SessionEnd": Hook("session-end"),
     }
+
+    def places(self, scope: Scope, root: Path, environment: Environment) -> Places:
+        folder = self.home(environment) if scope == "user" else root / ".codex"
+        return Places(folder / "hooks.json", folder / "config.toml", ("mcp_servers",))
+
+    def server_entry(self) -> dict[str, Any]:
+        # A server gets only the variables that it names.
+        return super().server_entry() | {"env_vars": list(HOME_VARIABLES)}
+
+    def instruction_files(
+        self, event: HookEvent, root: Path, environment: Environment
+    ) -> Iterator[Path]:
+        for folder in (self.home(environment), *folders_up_to(root, event.project)):
+            override = folder / "AGENTS.override.md"
+            yield override if os.path.exists(override) else folder / "AGENTS.md"
 
     def attended(self, event: HookEvent, environment: Environment) -> bool | None:
         # It costs a read of the transcript, so it is found only when it matters.

@@ -9,8 +9,19 @@ from typing import Any, ClassVar
 
 from msgspec import Raw, Struct
 
-from recall.agents.adapter import Adapter, Environment, Header, Hook, Payload, user_home
+from recall.agents.adapter import (
+    Adapter,
+    Environment,
+    Header,
+    Hook,
+    Payload,
+    Places,
+    Scope,
+    folders_up_to,
+    user_home,
+)
 from recall.agents.decoding import NULL, decode, seconds, text_of
+from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
 from recall.claims.turns import Speaker, Turn
 
@@ -50,6 +61,9 @@ class Gemini(Adapter):
     name = "gemini"
     title = "Gemini CLI"
     project_variable = "GEMINI_PROJECT_DIR"
+    next_step = "start a new session, and trust this folder if it asks"
+    variable_form = "${%s-}"
+    allows_comments = True
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),
         "BeforeAgent": Hook("prompt"),
@@ -57,6 +71,22 @@ class Gemini(Adapter):
         "AfterAgent": Hook("stop"),
         "SessionEnd": Hook("session-end"),
     }
+
+    def places(self, scope: Scope, root: Path, environment: Environment) -> Places:
+        file = (self.home(environment) if scope == "user" else root / ".gemini") / "settings.json"
+        return Places(file, file)
+
+    def handler(self, command: str, timeout_seconds: int) -> dict[str, Any]:
+        # Without a name, the whole command is shown beside each message.
+        return {"name": "recall"} | super().handler(command, timeout_seconds * 1000)
+
+    def instruction_files(
+        self, event: HookEvent, root: Path, environment: Environment
+    ) -> Iterator[Path]:
+        for folder in (self.home(environment), *folders_up_to(root, event.project)):
+            yield folder / "GEMINI.md"
+        if event.transcript:
+            yield Path(event.transcript).parent.parent / "memory/MEMORY.md"
 
     def typed(self, prompt: str) -> str:
         if prompt.startswith("<session_context>"):

@@ -1,0 +1,183 @@
+"""Putting recall into an agent's settings, and taking it out.
+
+Only entries that recall wrote are ever changed, and a second run changes nothing. The same entries
+work on every machine, so a project's files can be committed.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from recall.agents.adapter import Adapter, Environment, Hook, Scope, folders_up_to
+from recall.agents.registry import AGENTS
+from recall.agents.settings import Settings
+from recall.claims.errors import RecallError
+from recall.hook.launcher import LAUNCHER, hook_command
+from recall.host.git import ignored
+from recall.host.place import locate
+
+SERVER = "recall"
+# Only a backstop: the hook keeps its own, far shorter, budget. Codex allows 3 s at a session's end.
+TIMEOUT_SECONDS = 10
+END_TIMEOUT_SECONDS = 3
+
+
+class Installation:
+    """One agent's settings at one scope. Changes reach the disk only on `save`."""
+
+    def __init__(
+        self, adapter: Adapter, scope: Scope, folder: Path, environment: Environment
+    ) -> None:
+        self.adapter = adapter
+        self.scope = scope
+        self.places = adapter.places(scope, _project_folder(adapter, folder), environment)
+        self._files: dict[Path, Settings] = {}
+
+    @property
+    def hooks_file(self) -> Settings:
+        return self._file(self.places.hooks)
+
+    @property
+    def changed(self) -> list[Settings]:
+        return [file for file in self._files.values() if file.changes]
+
+    def hooked_events(self) -> list[str]:
+        """The events whose hook is the one that this version installs."""
+        return [
+            event
+            for event in self.adapter.hooks
+            if [handler["command"] for *_, handler in self.handlers(event)]
+            == [hook_command(self.adapter.name, event)]
+        ]
+
+    def add_hooks(self) -> None:
+        file, current = self.hooks_file, self.hooked_events()
+        self._remove_hooks_except(current)
+        for event, hook in self.adapter.hooks.items():
+            if event not in current:
+                groups = file.get(("hooks", event))
+                end = len(groups) if isinstance(groups, list) else 0
+                file.add(("hooks", event, end), self._group(event, hook))
+                file.changes.append(f"+ hook {event}")
+
+    def remove_hooks(self) -> None:
+        self._remove_hooks_except([])
+
+    def add_server(self) -> bool:
+        """False if another server has the name, in which case it stays."""
+        file, keys = self._file(self.places.servers), (*self.places.servers_key, SERVER)
+        entry, present = self.adapter.server_entry(), file.get(keys)
+        if present is not None and not _is_our_server(present):
+            return False
+        if present is None or present["args"] != entry["args"]:
+            self.remove_server()
+            file.add(keys, (present or {}) | entry)
+            file.changes.append(f"+ MCP server {SERVER}")
+        return True
+
+    def remove_server(self) -> None:
+        file, keys = self._file(self.places.servers), (*self.places.servers_key, SERVER)
+        if _is_our_server(file.get(keys)):
+            file.remove(keys)
+            for depth in reversed(range(1, len(keys))):
+                file.remove_if_empty(keys[:depth])
+            file.changes.append(f"- MCP server {SERVER}")
+
+    def save(self) -> None:
+        for file in self.changed:
+            file.save(new_mode=0o644 if self.scope == "project" else 0o600)
+        if self.scope == "local" and self.hooks_file.changes and self.places.hooks.exists():
+            _keep_out_of_git(self.places.hooks)
+
+    def _file(self, path: Path) -> Settings:
+        if path not in self._files:
+            self._files[path] = Settings(path, comments=self.adapter.allows_comments)
+        return self._files[path]
+
+    def _group(self, event: str, hook: Hook) -> dict[str, Any]:
+        seconds = END_TIMEOUT_SECONDS if hook.moment == "session-end" else TIMEOUT_SECONDS
+        handler = self.adapter.handler(hook_command(self.adapter.name, event), seconds)
+        return ({"matcher": hook.tools} if hook.tools else {}) | {"hooks": [handler]}
+
+    def handlers(self, event: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
+        """Each of recall's handlers, with its place in the event's groups and in its group."""
+        for group_number, group in _objects(self.hooks_file.get(("hooks", event))):
+            for number, handler in _objects(group.get("hooks")):
+                if _runs(handler.get("command"), LAUNCHER):
+                    yield group_number, number, handler
+
+    def _remove_hooks_except(self, kept: list[str]) -> None:
+        file = self.hooks_file
+        events = file.get(("hooks",))
+        for event in events if isinstance(events, dict) else ():
+            ours = [] if event in kept else list(self.handlers(event))
+            for group_number, number, _ in reversed(ours):
+                group = ("hooks", event, group_number)
+                alone = len(file.get((*group, "hooks"))) == 1
+                file.remove(group if alone else (*group, "hooks", number))
+            if ours:
+                file.remove_if_empty(("hooks", event))
+                file.remove_if_empty(("hooks",))
+                file.changes.append(f"- hook {event}")
+
+
+class Installed(Struct, frozen=True):
+    """A settings file that holds hooks of recall's, or that cannot be read."""
+
+    agent: str
+    scope: Scope
+    path: Path
+    current: bool = False  # it has every hook, as this version writes it
+    unreadable: str | None = None
+
+    @property
+    def options(self) -> str:
+        """Those that lead `install-hooks` and `uninstall-hooks` to this file."""
+        return f"--agent {self.agent}" + ("" if self.scope == "project" else f" --{self.scope}")
+
+
+def installed(folder: Path, environment: Environment) -> list[Installed]:
+    """Where each agent would get recall's hooks from, if it were started in the folder."""
+    found = []
+    for adapter in AGENTS.values():
+        for scope in adapter.scopes:
+            installation = Installation(adapter, scope, folder, environment)
+            place = (adapter.name, scope, installation.places.hooks)
+            try:
+                if any(any(installation.handlers(event)) for event in adapter.hooks):
+                    current = installation.hooked_events() == list(adapter.hooks)
+                    found.append(Installed(*place, current=current))
+            except RecallError as error:
+                found.append(Installed(*place, unreadable=error.cause))
+    return found
+
+
+def _project_folder(adapter: Adapter, folder: Path) -> Path:
+    """The project's root, or in a monorepo the nearest part with settings of its own."""
+    root = locate(folder, is_known=lambda _: False).root
+    above = folders_up_to(root, os.path.realpath(folder))
+    return next((part for part in above if (part / f".{adapter.name}").is_dir()), root)
+
+
+def _keep_out_of_git(file: Path) -> None:
+    place = locate(file.parent, is_known=lambda _: False)
+    if place.git_dir and not ignored(place.root, [os.path.relpath(file, place.root)]):
+        (place.git_dir / "info").mkdir(exist_ok=True)
+        with open(place.git_dir / "info/exclude", "a", encoding="utf-8") as excluded:
+            excluded.write(f"\n**/{file.parent.name}/{file.name}\n")
+
+
+def _objects(items: Any) -> list[tuple[int, dict[str, Any]]]:
+    listed = enumerate(items if isinstance(items, list) else ())
+    return [(number, item) for number, item in listed if isinstance(item, dict)]
+
+
+def _is_our_server(entry: Any) -> bool:
+    return isinstance(entry, dict) and _runs(entry.get("args"), "mcp.sh")
+
+
+def _runs(command: Any, launcher: str) -> bool:
+    return "RECALL_HOME" in str(command) and f"/{launcher}" in str(command)

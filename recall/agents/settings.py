@@ -1,0 +1,136 @@
+"""An agent's settings files, read strictly and written whole or not at all.
+
+A file that does not parse is refused, naming the line. Links are followed and modes are kept.
+"""
+
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+from recall.agents.json_text import JsonText, Keys
+from recall.claims.errors import RecallError
+from recall.host.files import write_atomically
+
+MAX_SETTINGS_BYTES = 64 * 2**20
+_MEND = "mend the file, then run the command again; nothing was changed"
+
+
+class _TomlText:
+    """The operations of `JsonText`, for tables."""
+
+    def __init__(self, text: str) -> None:
+        import tomlkit
+
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self._crlf = "\r\n" in text and text.count("\n") == text.count("\r\n")
+        plain = text.removeprefix(self._mark)
+        self._document = tomlkit.parse(plain.replace("\r\n", "\n") if self._crlf else plain)
+
+    @property
+    def text(self) -> str:
+        text = self._document.as_string()
+        return self._mark + (text.replace("\n", "\r\n") if self._crlf else text)
+
+    def get(self, keys: Keys) -> Any:
+        value: Any = self._document.unwrap()
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def add(self, keys: Keys, value: Any) -> None:
+        import tomlkit
+
+        table, name = map(str, keys)
+        # A table at the end of the file disturbs no comment. Only an inline parent forbids one.
+        before = self._document.as_string()
+        gap = "" if not before else "\n" if before.endswith("\n") else "\n\n"
+        if isinstance(self._document.get(table), tomlkit.items.InlineTable):
+            inline = tomlkit.inline_table()
+            inline.update(value)
+            self._document[table][name] = inline
+        else:
+            self._document = tomlkit.parse(before + gap + tomlkit.dumps({table: {name: value}}))
+
+    def remove(self, keys: Keys) -> None:
+        import tomlkit
+
+        table, name = map(str, keys)
+        ours = tomlkit.dumps({table: {name: self.get(keys)}})
+        before, found, after = self._document.as_string().partition(ours)
+        # tomlkit counts the comments below a table as part of it, and would delete them too.
+        if found:
+            before = before[:-1] if before.endswith("\n\n") else before
+            self._document = tomlkit.parse(before + after)
+        else:
+            del self._document[table][name]
+
+
+class Settings:
+    """One file and the changes to it, which reach the disk only on `save`."""
+
+    def __init__(self, path: Path, *, comments: bool = False) -> None:
+        self.path = path
+        self.changes: list[str] = []
+        text = _read(path)
+        try:
+            self._document: JsonText | _TomlText = (
+                _TomlText(text)
+                if path.suffix == ".toml"
+                else JsonText(text if text.strip("\ufeff \t\r\n") else "{}\n", comments=comments)
+            )
+        except json.JSONDecodeError as error:
+            raise RecallError(f"{path}, line {error.lineno}: {error.msg}", _MEND) from error
+        except Exception as error:  # tomlkit's errors share no base with a recursion's
+            raise RecallError(f"{path}: {error}", _MEND) from error
+
+    def get(self, keys: Keys) -> Any:
+        return self._document.get(keys)
+
+    def add(self, keys: Keys, value: Any) -> None:
+        for depth, key in enumerate(keys):
+            parent = self.get(keys[:depth])
+            kind, called = (list, "a list") if isinstance(key, int) else (dict, "an object")
+            if parent is None and depth and keys[depth - 1] in (self.get(keys[: depth - 1]) or ()):
+                self._document.remove(keys[:depth])  # an explicit null
+            elif not isinstance(parent, kind) and (parent is not None or not depth):
+                where = ".".join(map(str, keys[:depth])) or "the whole file"
+                raise RecallError(f"{self.path}: {where} should be {called}", _MEND)
+        self._document.add(keys, value)
+
+    def remove(self, keys: Keys) -> None:
+        self._document.remove(keys)
+
+    def remove_if_empty(self, keys: Keys) -> None:
+        if self.get(keys) in ({}, []) and isinstance(self._document, JsonText):
+            self.remove(keys)
+
+    def save(self, new_mode: int) -> None:
+        if not self.changes:
+            return
+        text, target = self._document.text, Path(os.path.realpath(self.path))
+        try:
+            if text.strip() in ("", "{}") and not self.path.is_symlink():
+                self.path.unlink()
+                return
+            target.parent.mkdir(parents=True, exist_ok=True)
+            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else new_mode
+            write_atomically(target, text.encode(), mode)
+        except OSError as error:
+            cause = f"cannot write {self.path}: {error.strerror}"
+            raise RecallError(cause, "check its permissions and the disk's free space") from error
+
+
+def _read(path: Path) -> str:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_SETTINGS_BYTES:
+            raise RecallError(f"{path} is not a settings file of an ordinary size", _MEND)
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        raise RecallError(f"{path} is not UTF-8 text", _MEND) from error
+    except OSError as error:
+        raise RecallError(f"cannot read {path}: {error.strerror}", _MEND) from error
