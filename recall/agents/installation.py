@@ -6,6 +6,7 @@ work on every machine, so a project's files can be committed.
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,9 @@ class Installation:
             file.save(new_mode=0o644 if self.scope == "project" else 0o600)
         if self.scope == "local" and self.hooks_file.changes and self.places.hooks.exists():
             _keep_out_of_git(self.places.hooks)
+        if self.changed:
+            with suppress(OSError):  # it goes only if nothing else is in it
+                self.places.hooks.parent.rmdir()
 
     def _file(self, path: Path) -> Settings:
         if path not in self._files:

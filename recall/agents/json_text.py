@@ -40,10 +40,10 @@ class JsonText:
 
     def get(self, keys: Keys) -> Any:
         """The value there, or None."""
-        value = self.value
+        value: Any = self.value
         for key in keys:
             try:
-                value = value[key] if isinstance(value, dict | list) else None
+                value = None if isinstance(value, str) else value[key]
             except (LookupError, TypeError):
                 return None
         return value
@@ -77,11 +77,11 @@ class JsonText:
         self._load(self.text[:last] + comma + self.text[last:at] + addition + self.text[at:])
 
     def remove(self, keys: Keys) -> None:
-        start, end = self._span(keys[:-1])
+        start, _ = self._span(keys[:-1])
         members = self._members(start)
         member = _named(members, keys[-1])
         before = len(self.text[: member.start].rstrip())
-        if "\n" not in self.text[member.end : end].partition(",")[0] and "//" in self._line(before):
+        if self._bare[before - 1].isspace() and self.text[member.end] not in "\r\n":
             before = member.start  # what follows must not slide into a comment
         text = self.text
         if member != members[-1]:
@@ -114,11 +114,8 @@ class JsonText:
         gap = _GAP.match(self._bare, at)
         return gap.end() if gap else at
 
-    def _line(self, at: int) -> str:
-        return self.text[self.text.rfind("\n", 0, at) + 1 : at]
-
     def _indent_at(self, at: int) -> str:
-        line = self._line(at)
+        line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
 

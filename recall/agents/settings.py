@@ -5,6 +5,7 @@ A file that does not parse is refused, naming the line. Links are followed and m
 
 import json
 import os
+import re
 import stat
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from recall.claims.errors import RecallError
 from recall.host.files import write_atomically
 
 MAX_SETTINGS_BYTES = 64 * 2**20
+_TOML_KEYS = r"(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s#\[].*\n?)*"  # to a table's last key
 _MEND = "mend the file, then run the command again; nothing was changed"
 
 
@@ -57,13 +59,10 @@ class _TomlText:
         import tomlkit
 
         table, name = map(str, keys)
-        ours = tomlkit.dumps({table: {name: self.get(keys)}})
-        before, found, after = self._document.as_string().partition(ours)
         # tomlkit counts the comments below a table as part of it, and would delete them too.
-        if found:
-            before = before[:-1] if before.endswith("\n\n") else before
-            self._document = tomlkit.parse(before + after)
-        else:
+        header = rf"(?m)(?:^\n)?^\[{table}\.{name}[.\]].*\n?"
+        self._document = tomlkit.parse(re.sub(header + _TOML_KEYS, "", self._document.as_string()))
+        if self.get(keys) is not None:
             del self._document[table][name]
 
 

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -74,9 +75,7 @@ def _touched_by_shell(script: str, folder: str) -> Touched:
     edited: list[str] = []
     for (program, *words), outputs in _commands(script):
         program = os.path.basename(program)
-        operands = [word for word in words if not word.startswith("-") and not word.isdigit()]
-        if program in _SCRIPTED:
-            operands = [word for word in operands if word][1:]
+        operands = _operands(words)[1:] if program in _SCRIPTED else _operands(words)
         paths = _resolved(folder, (word for word in operands if not _NOT_A_PATH.search(word)))
         edited += _resolved(folder, (word for word in outputs if not _NOT_A_PATH.search(word)))
         in_place = program == "sed" and any(word.startswith(("-i", "--in-")) for word in words)
@@ -87,6 +86,15 @@ def _touched_by_shell(script: str, folder: str) -> Touched:
         elif program in _VIEWERS or program in _SCRIPTED:
             read += paths
     return Touched(_resolved("", read), _resolved("", edited))
+
+
+def _operands(words: list[str]) -> list[str]:
+    """The words that are neither options nor the numbers that follow one."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if word and word[0] != "-" and not (word.isdigit() and before.startswith("-"))
+    ]
 
 
 def _commands(script: str) -> Iterator[tuple[list[str], list[str]]]:

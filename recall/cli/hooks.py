@@ -46,12 +46,11 @@ def install_hooks(
             terminal.warn(f"warning: {title} has another MCP server named recall, which is kept")
     launch.install_launcher(Home.from_environment())
     for installation in chosen:
+        adapter = installation.adapter
         if _save(installation):
-            terminal.say(
-                f"Next, in {installation.adapter.title}: {installation.adapter.next_step}."
-            )
+            terminal.say(f"Next, in {adapter.title}: {adapter.next_step}.")
         else:
-            terminal.say(f"{installation.adapter.title}: already installed; nothing changed.")
+            terminal.say(f"{adapter.title}: already installed; nothing changed.")
     try:
         fetch_model()
     except RecallError as error:

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall.agents.adapter import MAX_ERROR_LENGTH, Payload
+from recall.agents.registry import AGENTS
+
+PROMPT_EVENTS = {"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
+
+
+def read(agent, name, environment=None, **fields):
+    payload = json.dumps({"session_id": "one", "cwd": "/shop/api", "novel": [{}]} | fields)
+    return AGENTS[agent].read_event(name, payload.encode(), environment or {})
+
+
+@pytest.mark.parametrize(("agent", "name"), PROMPT_EVENTS.items())
+def test_a_huge_prompt_with_a_lone_surrogate_keeps_its_question(agent, name):
+    event = read(agent, name, prompt="log \ud83d line\n" * 100_000 + "为什么 😀?")
+    assert (event.moment, event.session, event.folder) == ("prompt", "one", "/shop/api")
+    assert event.prompt.encode().endswith("为什么 😀?".encode())
+
+
+def test_bytes_that_are_not_utf8_are_replaced():
+    payload = b'{"cwd": "/shop", "prompt": "caf\xe9 menu"}'
+    assert AGENTS["claude"].read_event("UserPromptSubmit", payload, {}).prompt == "caf\ufffd menu"
+
+
+@pytest.mark.parametrize(
+    ("agent", "prompt", "typed"),
+    [
+        ("claude", "<task-notification>\n<status>done</status>", None),
+        ("claude", "<ide_opened_file>a.py</ide_opened_file>\nFix it", "Fix it"),
+        ("claude", "<div> is not centred", "<div> is not centred"),
+        ("codex", "<subagent_notification>done</subagent_notification>", None),
+        ("gemini", "<hook_context>Use &lt;pnpm&gt;.</hook_context>\n\nFix it", "Fix it"),
+        ("gemini", "<hook_context>Use pnpm.</hook_context>", None),
+    ],
+)
+def test_what_the_client_wrote_is_not_a_prompt(agent, prompt, typed):
+    event = read(agent, PROMPT_EVENTS[agent], prompt=prompt)
+    assert (event and event.prompt) == typed
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "fields"),
+    [
+        ("claude", "PostToolUseFailure", {"tool_name": "Bash", "error": "Exit code 2\nno rule"}),
+        (
+            "gemini",
+            "AfterTool",
+            {
+                "tool_name": "run_shell_command",
+                "tool_response": {"llmContent": "Output: no rule\nExit Code: 2\nProcess Group"},
+            },
+        ),
+    ],
+)
+def test_a_failed_command_gives_what_it_printed(agent, name, fields):
+    assert read(agent, name, tool_input={"command": "make"}, **fields).error == "no rule"
+
+
+def test_a_long_error_keeps_both_its_ends():
+    error = read("claude", "PostToolUseFailure", error=f"first{' ' * 10**6}last").error
+    assert error.split() == ["first", "last"]
+    assert len(error) <= MAX_ERROR_LENGTH + 1
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code", "failed"),
+    [
+        ("make", "no rule", 2, True),
+        ("make", "0 failed", 0, False),
+        ("make", "KeyError: 'id'", None, True),
+        ("make", "all built", None, False),
+        ("cat errors.py", "raise KeyError", None, False),
+    ],
+)
+def test_codex_failures_are_known_by_the_transcript_or_else_by_their_sound(
+    tmp_path, command, output, exit_code, failed
+):
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(json.dumps({"payload": {"item": {"id": "c1", "exit_code": exit_code}}}))
+    call = {"tool_name": "Bash", "tool_use_id": "c1", "tool_input": {"command": command}}
+    event = read(
+        "codex", "PostToolUse", transcript_path=str(transcript), tool_response=output, **call
+    )
+    assert bool(event and event.error) == failed
+
+
+def test_tool_events_give_absolute_paths_and_idle_ones_give_nothing():
+    edit = read("gemini", "AfterTool", tool_name="replace", tool_input={"file_path": "../a.py"})
+    assert (edit.read, edit.edited) == ((), ("/shop/a.py",))
+    assert read("claude", "PostToolUse", tool_name="Bash", tool_input={"command": "ls"}) is None
+
+
+def test_the_call_that_starts_a_subagent_gives_its_task():
+    task = {"prompt": "Find the leak", "subagent_type": "Explore"}
+    event = read("claude", "PreToolUse", tool_name="Agent", tool_input=task)
+    assert (event.moment, event.prompt, event.subagent_type) == ("delegation", *task.values())
+
+
+def test_a_headless_run_is_told_from_an_interactive_one_where_the_client_allows(tmp_path):
+    for flag, attended in (("1", True), ("0", False)):
+        environment = {"CLAUDE_CODE_SESSION_ATTENDED": flag}
+        assert read("claude", "SessionStart", environment).attended is attended
+    rollout = tmp_path / "rollout.jsonl"
+    assert read("codex", "SessionStart", transcript_path=str(rollout)).attended is None
+    for source, attended in (("cli", True), ("exec", False)):
+        header = {"type": "session_meta", "payload": {"id": "one", "source": source}}
+        rollout.write_text(json.dumps(header) + "\n")
+        assert read("codex", "SessionStart", transcript_path=str(rollout)).attended is attended
+    assert read("gemini", "SessionStart").attended is None
+
+
+def test_no_context_is_given_at_a_stop_where_it_would_restart_the_model():
+    assert AGENTS["claude"].answer("Stop", "a note", None) == b""
+    assert json.loads(AGENTS["gemini"].answer("BeforeAgent", "a note", "recalled 1")) == {
+        "hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": "a note"},
+        "systemMessage": "recalled 1",
+    }
+
+
+TEXT = st.text(st.characters(codec=None), max_size=8)
+FIELDS = st.dictionaries(
+    st.sampled_from(Payload.__struct_fields__),
+    TEXT | st.none() | st.dictionaries(st.sampled_from(["command", "file_path"]), TEXT),
+)
+
+
+@given(st.binary() | FIELDS.map(lambda fields: json.dumps({"cwd": "/"} | fields).encode()))
+def test_no_payload_makes_an_adapter_raise(payload):
+    for adapter in AGENTS.values():
+        for name, hook in adapter.hooks.items():
+            event = adapter.read_event(name, payload, {})
+            assert event is None or event.moment == hook.moment

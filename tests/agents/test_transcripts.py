@@ -1,0 +1,199 @@
+import json
+import os
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall.agents.adapter import Header
+from recall.agents.registry import AGENTS, agent_of, past_transcripts
+from recall.agents.transcripts import MAX_ROW_BYTES, Transcript
+from recall.claims.errors import RecallError
+
+SAID = [
+    ("injected", "Use <pnpm>."),
+    ("person", "Why is it slow?"),
+    ("tool", "cat a.py"),
+    ("tool", "Exit code: 1"),
+    ("agent", "The index is missing."),
+]
+
+
+def claude_row(uuid, kind, content, **more):
+    place = {"sessionId": "one", "cwd": "/shop", "timestamp": "2027-01-02T00:00:00Z"}
+    return {"uuid": uuid, "type": kind, "message": {"content": content}} | place | more
+
+
+def claude_rows(session="one", folder="/shop"):
+    hook = {"type": "hook_additional_context", "content": ["Use <pnpm>."]}
+    call = {"type": "tool_use", "name": "Bash", "input": {"command": "cat a.py"}}
+    result = {"type": "tool_result", "content": [{"text": "Exit code: 1"}], "is_error": True}
+    rows = [
+        claude_row("a", "attachment", "", attachment=hook),
+        claude_row("b", "user", "Why is it slow?"),
+        claude_row("c", "api-request-blob", "Why is it slow?"),
+        claude_row("d", "assistant", [{"type": "thinking", "thinking": "Hm."}, call]),
+        claude_row("e", "user", [result]),
+        claude_row("f", "assistant", "A subagent speaks.", isSidechain=True),
+        claude_row("g", "user", "So far: nothing.", isCompactSummary=True),
+        claude_row("h", "assistant", [{"type": "text", "text": "The index is missing."}]),
+    ]
+    return [{"type": "mode"}, *(row | {"sessionId": session, "cwd": folder} for row in rows)]
+
+
+def codex_rows(session="one", folder="/shop", source="cli"):
+    def message(role, text, kind):
+        provenance = {"internal_chat_message_metadata_passthrough": {"content_item_kinds": [kind]}}
+        return {"type": "message", "role": role, "content": [{"text": text}]} | provenance
+
+    items = [
+        message("developer", "The sandbox is off.", "permissions.instructions"),
+        message("developer", "Use <pnpm>.", "hooks.additional_context"),
+        message("user", "Why is it slow?", "user.text"),
+        {"type": "reasoning", "content": [{"text": "Hm."}]},
+        {"type": "function_call", "name": "exec_command", "arguments": '{"cmd": "cat a.py"}'},
+        {"type": "function_call_output", "output": "Exit code: 1"},
+        message("assistant", "The index is missing.", "unknown"),
+    ]
+    header = {"type": "session_meta", "payload": {"id": session, "cwd": folder, "source": source}}
+    return [header, *({"type": "response_item", "payload": item} for item in items)]
+
+
+def gemini_rows(session="one"):
+    asked = "<hook_context>Use &lt;pnpm&gt;.</hook_context>\n\nWhy is it slow?"
+    call = {"name": "run_shell_command", "args": {"command": "cat a.py"}}
+    result = [{"functionResponse": {"response": {"error": "Exit code: 1"}}}]
+    return [
+        {"sessionId": session, "projectHash": "0"},
+        {"id": "a", "type": "user", "content": [{"text": "<session_context>\nToday."}]},
+        {"id": "b", "type": "user", "content": [{"text": asked}]},
+        {"id": "c", "type": "gemini", "content": "", "toolCalls": [call]},
+        {"$set": {"lastUpdated": "now"}},
+        {"id": "c", "type": "gemini", "toolCalls": [call | {"status": "error", "result": result}]},
+        {"id": "d", "type": "user", "content": result},
+        {"id": "e", "type": "gemini", "content": "The index"},
+        {"id": "e", "type": "gemini", "content": "The index is missing."},
+    ]
+
+
+ROWS = {"claude": claude_rows, "codex": codex_rows, "gemini": gemini_rows}
+
+
+def save(path, rows, start="", newline="\n"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes((start + "".join(json.dumps(row) + newline for row in rows)).encode())
+    return path
+
+
+def said(turns):
+    return [(turn.speaker, turn.text) for turn in turns]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n\r\n")])
+def test_every_agents_transcript_gives_the_same_turns(tmp_path, agent, start, newline):
+    path = save(tmp_path / "a.jsonl", ROWS[agent](), start, newline)
+    assert agent_of(path).name == agent
+    turns = list(Transcript(AGENTS[agent], path))
+    assert said(turns) == SAID
+    assert turns[2].files[0].endswith("a.py")
+    assert turns[3].failed
+    assert {turn.session for turn in turns} == {"one"}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_fork_keeps_the_ids_of_its_turns(tmp_path, agent):
+    parent, fork = (
+        [turn.id for turn in Transcript(AGENTS[agent], save(tmp_path / name, ROWS[agent](name)))]
+        for name in ("parent", "fork")
+    )
+    assert parent == fork
+    assert len(set(parent)) == len(SAID)
+
+
+@given(st.sampled_from(list(AGENTS)), st.integers(0, 1500))
+def test_a_file_cut_at_any_byte_loses_no_turn(tmp_path_factory, agent, cut):
+    path = save(tmp_path_factory.getbasetemp() / "growing.jsonl", ROWS[agent]())
+    whole = path.read_bytes()
+    path.write_bytes(whole[:cut])
+    first = Transcript(AGENTS[agent], path)
+    turns = list(first)
+    path.write_bytes(whole)
+    second = Transcript(AGENTS[agent], path, first.offset)
+    assert said({turn.id: turn for turn in turns + list(second)}.values()) == SAID
+    assert list(Transcript(AGENTS[agent], path, second.offset)) == []
+
+
+def test_a_reading_that_stops_early_can_go_on_from_its_offset(tmp_path):
+    transcript = Transcript(AGENTS["claude"], save(tmp_path / "a.jsonl", claude_rows()))
+    for turn in transcript:
+        if turn.speaker == "tool":
+            break
+    assert said(transcript) == SAID[2:]
+
+
+def test_a_giant_row_is_skipped_in_bounded_memory(tmp_path):
+    path = save(tmp_path / "a.jsonl", claude_rows()[:3])
+    os.truncate(path, 10 * MAX_ROW_BYTES)
+    with path.open("a") as file:
+        file.write("\nnot JSON\n" + json.dumps(claude_row("z", "assistant", "Cut \ud83d short.")))
+    tracemalloc.start()
+    turns = said(Transcript(AGENTS["claude"], path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert turns == [*SAID[:2], ("agent", "Cut ? short.")]
+    assert peak < 4 * MAX_ROW_BYTES
+
+
+def test_what_the_client_says_in_the_persons_name_is_not_the_persons(tmp_path):
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Use tabs."}
+    rows = [
+        claude_row("a", "user", "<task-notification>\nMemo: no."),
+        claude_row("b", "user", "A skill's text.", isMeta=True),
+        claude_row("c", "user", "<bash-stdout>Memo: no.</bash-stdout>"),
+        claude_row("d", "attachment", "", attachment=queued),
+    ]
+    turns = Transcript(AGENTS["claude"], save(tmp_path / "a.jsonl", rows))
+    assert [turn.speaker for turn in turns] == ["tool", "tool", "tool", "person"]
+
+
+def test_a_subagents_own_transcript_gives_no_turns(tmp_path):
+    path = save(tmp_path / "a.jsonl", codex_rows(source={"subagent": "review"}))
+    assert list(Transcript(AGENTS["codex"], path)) == []
+
+
+def test_a_file_that_is_no_transcript_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    save(tmp_path / "claims.jsonl", [{"text": "A claim."}])
+    for name in ("pipe", "claims.jsonl", "missing"):
+        with pytest.raises(RecallError, match=name):
+            agent_of(tmp_path / name)
+
+
+def test_past_sessions_are_those_of_this_project_and_no_namesake(tmp_path):
+    root = tmp_path.parent / "shop"
+    for name, folder in {"ours": f"{root}/api", "theirs": f"{root}-api"}.items():
+        slug = "".join(letter if letter.isalnum() else "-" for letter in folder)
+        save(tmp_path / f".claude/projects/{slug}/{name}.jsonl", claude_rows(folder=folder))
+        save(tmp_path / f".codex/sessions/2027/rollout-{name}.jsonl", codex_rows(folder=folder))
+        save(tmp_path / f".gemini/tmp/{name}/chats/session-{name}.jsonl", gemini_rows())
+        (tmp_path / f".gemini/tmp/{name}/.project_root").write_text(folder)
+    found = past_transcripts(root, {"HOME": str(tmp_path)})
+    assert sorted(path.stem for _, path in found) == ["ours", "rollout-ours", "session-ours"]
+
+
+@given(st.data())
+def test_a_row_with_any_field_changed_is_read_or_skipped(data):
+    def changed(value):
+        if isinstance(value, dict | list) and value and data.draw(st.integers(0, 4)):
+            keys = list(value) if isinstance(value, dict) else range(len(value))
+            key = data.draw(st.sampled_from(keys))
+            value[key] = changed(value[key])
+            return value
+        return data.draw(st.sampled_from([None, 1, "\ud83d", [], [None], {}, {"text": 1}]))
+
+    agent = data.draw(st.sampled_from(list(AGENTS)))
+    row = json.dumps(changed(data.draw(st.sampled_from(ROWS[agent]())))).encode()
+    AGENTS[agent].header(row)
+    assert all(isinstance(turn.text, str) for turn in AGENTS[agent].turns(row, Header("one")))
