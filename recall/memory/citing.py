@@ -1,53 +1,66 @@
-"""Which of the files that a draft names may become its refs."""
+"""The refs of a new claim: the files that it names, and those it mentions that the session touched.
+
+A file that the session read carries the hash that it had then. A named file outside the workspace
+is dropped, unless it is a note in a registered vault.
+"""
 
 import os
 from collections.abc import Sequence
 
-from recall.claims.denylist import is_denylisted
 from recall.claims.errors import RecallError
 from recall.claims.rules import MAX_FILES, MAX_PATH
 from recall.claims.types import Draft, Ref
-from recall.host.git import ignored
-from recall.memory import receipts
 from recall.memory.call import Call
-from recall.memory.scrubbing import scrub
+from recall.memory.receipts import hashed_now, readings, with_known_blobs
+from recall.memory.sources import Source, Trees
+from recall.sources.mentions import mentioned
 
 
 class Citations:
-    """Asks git about the files of all the drafts at once."""
+    """Hashes each file once, and asks git about the files of all the drafts at once."""
 
-    def __init__(self, call: Call, drafts: Sequence[Draft], *, unattended: bool) -> None:
+    def __init__(
+        self, call: Call, drafts: Sequence[Draft], *, unattended: bool, dry_run: bool = False
+    ) -> None:
         self._call = call
-        self._unattended = unattended
-        named = {name for draft in drafts for name in draft.files[:MAX_FILES]}
-        self._paths = {name: self._relative(name) for name in named}
-        inside = [path for path in self._paths.values() if path]
-        self._ignored = ignored(call.place.root, inside) if call.place.git_dir else set()
+        self._trees = trees = Trees(call)
+        read = readings(call, call.actor.session) if call.actor.session else {}
+        touched = with_known_blobs(
+            [s for file, last in read.items() if (s := trees.place(last.ref)) and s.file == file]
+        )
+        self._touched = {source.ref.path: source for source in touched}
+        names = {name for draft in drafts for name in draft.files[:MAX_FILES]}
+        located = {name: source for name in names if (source := self._locate(name))}
+        # `recall add --file` means the file as it is now, even from inside a session.
+        at_once = call.actor.door == "cli" and not unattended
+        hashed = {} if at_once else {source.file: source for source in touched}
+        unread = {s.file: s for s in located.values() if s.file not in hashed}
+        hashed |= {s.file: s for s in hashed_now(trees, list(unread.values()), keep=not dry_run)}
+        self._named = {name: hashed[source.file] for name, source in located.items()}
+        unhashed = (ref.path for _, ref in self._named.values() if not (ref.hash or ref.vault))
+        # Where nobody can be asked, an ignored file is kept by name, as a denylisted one always is.
+        self._refused = set() if unattended else trees.here.ignored(unhashed)
 
     def refs(self, draft: Draft) -> tuple[Ref, ...]:
-        readable, by_name = [], []
-        for path in dict.fromkeys(filter(None, map(self._paths.get, draft.files))):
-            if scrub(self._call, path) != path:
-                continue
-            if is_denylisted(path, self._call.memory.config.redaction.files):
-                by_name.append(Ref(path))
-            elif path not in self._ignored:
-                readable.append(path)
-            elif self._unattended:
-                by_name.append(Ref(path))
-            else:
-                raise RecallError(f"git ignores {path}, so it cannot be a ref", "leave it out")
-        return (*receipts.refs_for(self._call, readable, draft.text), *by_name)
+        cited = {s.file: s.ref for name in draft.files if (s := self._named.get(name))}
+        for ref in cited.values():
+            if ref.path in self._refused and not ref.vault:
+                raise RecallError(f"git ignores {ref.path}, so it cannot be a ref", "leave it out")
+        for path in mentioned(f"{draft.text}\n{draft.reason or ''}", self._touched):
+            cited.setdefault(self._touched[path].file, self._touched[path].ref)
+        return tuple(cited.values())[:MAX_FILES]
 
-    def _relative(self, name: str) -> str | None:
-        """The path from the workspace's root, or None if it lies outside."""
-        if not name.strip() or "\0" in name or len(name) > MAX_PATH:
+    def _locate(self, name: str) -> Source | None:
+        name = name.strip()
+        if not name or "\0" in name or len(name) > MAX_PATH:
             return None
-        root, name = self._call.place.root, os.path.expanduser(name.strip())
+        if name.startswith("[[") and name.endswith("]]"):
+            from recall.memory.notes import notes_called
+
+            found = notes_called(self._call, name)
+            return self._trees.locate(str(found[0].file)) if len(found) == 1 else None
+        name = os.path.expanduser(name)
         path = self._call.folder / name
-        if not os.path.lexists(path) and os.path.lexists(root / name):
-            path = root / name
-        # A link keeps its own name; only the folders above it are resolved.
-        resolved = os.path.join(os.path.realpath(path.parent), path.name)
-        relative = os.path.relpath(resolved, root)
-        return None if relative == "." or relative.split("/")[0] == ".." else relative
+        if not os.path.lexists(path) and os.path.lexists(self._trees.here.root / name):
+            path = self._trees.here.root / name
+        return self._trees.locate(str(path))

@@ -1,0 +1,165 @@
+"""Whether memory is worth keeping, from the log of recalls and nothing else but the ledger.
+
+Weeks start on Monday, in local time. Asking for statistics is not itself a recall.
+"""
+
+import itertools
+from collections import Counter
+from datetime import date, datetime, timedelta
+
+from msgspec import Struct
+
+from recall.claims.events import Entry, Voted
+from recall.claims.recalls import Recall
+from recall.claims.types import Claim
+from recall.memory.call import Call, reads
+from recall.memory.effects import Effects, effects
+from recall.memory.notes import claims_by_note
+from recall.memory.sources import Sources
+
+WEEKS = 12
+HABIT_SEARCHES = 3  # a week, for two weeks running
+CHARACTERS_A_TOKEN = 4
+LISTED_CLAIMS = 5
+
+
+class Week(Struct):
+    start: date
+    asked: int = 0  # searches, whatever they found
+    automatic: int = 0  # injections, on any occasion
+    prompts: int = 0
+    prompts_injected: int = 0
+    tokens: int = 0  # estimated from the characters injected
+
+
+class Votes(Struct, frozen=True):
+    good: int = 0
+    bad: int = 0
+    irrelevant: int = 0
+
+
+class Latency(Struct, frozen=True):
+    """The time that the daemon took over a prompt, in milliseconds."""
+
+    p50: float
+    p95: float
+    p99: float
+
+
+class Used(Struct, frozen=True):
+    claim: Claim
+    recalls: int
+
+
+class VaultUse(Struct, frozen=True):
+    name: str
+    notes: int
+    referred_to: int
+
+
+class Stats(Struct, frozen=True, kw_only=True):
+    weeks: list[Week]  # oldest first; the last is the current one
+    asked: int
+    automatic: int
+    prompts: int
+    prompts_injected: int
+    tokens: int
+    doors: dict[str, int]  # recalls through each
+    votes: Votes
+    latency: Latency | None
+    claims: int
+    most_used: list[Used]
+    never_used: int
+    longest_unused: list[Claim]
+    vaults: list[VaultUse]
+    habit: date | None  # the start of the latest two weeks running with enough searches in each
+    effects: Effects
+
+
+@reads
+def stats(call: Call) -> Stats:
+    """This workspace and those linked with it, over the last twelve weeks."""
+    memory = call.memory
+    first = _monday(memory.now()) - timedelta(weeks=WEEKS - 1)
+    since = datetime(first.year, first.month, first.day).timestamp()
+    log = memory.activity.recalls([call.workspace, *call.linked], since=since)[::-1]
+    weeks = _weeks(first, log)
+    votes = _standing_votes(memory.ledger.entries(call.scope, since))
+    uses = Counter(claim_id for recall in log for claim_id in recall.claims)
+    recalled = memory.ledger.claims_by_id(uses)
+    own = memory.ledger.claims(call.linked, order="oldest")
+    unused = [claim for claim in own if claim.id not in uses]
+    most_used = (Used(recalled[id_], n) for id_, n in uses.most_common() if id_ in recalled)
+    return Stats(
+        weeks=weeks,
+        asked=sum(week.asked for week in weeks),
+        automatic=sum(week.automatic for week in weeks),
+        prompts=sum(week.prompts for week in weeks),
+        prompts_injected=sum(week.prompts_injected for week in weeks),
+        tokens=sum(week.tokens for week in weeks),
+        doors=dict(Counter(r.door for r in log if r.claims or r.occasion == "search")),
+        votes=Votes(**Counter(vote for _, vote in votes)),
+        latency=_latency([recall.milliseconds for recall in log if recall.occasion == "prompt"]),
+        claims=len(own),
+        most_used=list(itertools.islice(most_used, LISTED_CLAIMS)),
+        never_used=len(unused),
+        longest_unused=unused[:LISTED_CLAIMS],
+        vaults=_vault_use(call),
+        habit=_habit(weeks),
+        effects=effects(call, log, recalled, own, [e for e, vote in votes if vote == "good"]),
+    )
+
+
+def _monday(at: float) -> date:
+    day = date.fromtimestamp(at)
+    return day - timedelta(days=day.weekday())
+
+
+def _weeks(first: date, log: list[Recall]) -> list[Week]:
+    weeks = {start: Week(start) for start in (first + timedelta(weeks=n) for n in range(WEEKS))}
+    for recall in log:
+        week = weeks.get(_monday(recall.at))
+        if week is None:  # logged while the clock was ahead
+            continue
+        if recall.occasion == "search":
+            week.asked += 1
+            continue
+        week.automatic += bool(recall.claims)
+        week.tokens += round(recall.characters / CHARACTERS_A_TOKEN)
+        if recall.occasion == "prompt":
+            week.prompts += 1
+            week.prompts_injected += bool(recall.claims)
+    return list(weeks.values())
+
+
+def _habit(weeks: list[Week]) -> date | None:
+    running = itertools.pairwise(weeks)
+    starts = (a.start for a, b in running if min(a.asked, b.asked) >= HABIT_SEARCHES)
+    return max(starts, default=None)
+
+
+def _standing_votes(entries: list[Entry]) -> list[tuple[Entry, str]]:
+    latest = {
+        (entry.claim, entry.event.occasion, entry.event.by_person): (entry, str(entry.event.vote))
+        for entry in entries
+        if isinstance(entry.event, Voted)
+    }
+    return list(latest.values())
+
+
+def _latency(times: list[float]) -> Latency | None:
+    times = sorted(times)
+    if not times:
+        return None
+    return Latency(*(round(times[len(times) * rank // 100], 1) for rank in (50, 95, 99)))
+
+
+def _vault_use(call: Call) -> list[VaultUse]:
+    sources = call.memory.part(Sources)
+    vaults = {name: tree for name, tree in sources.vaults().items() if tree.root.is_dir()}
+    cited = {str(file) for file in claims_by_note(call)} if vaults else set()
+    use = []
+    for name, tree in vaults.items():
+        paths = sources.index(tree).paths()
+        use.append(VaultUse(name, len(paths), sum(f"{tree.root}/{p}" in cited for p in paths)))
+    return use

@@ -1,0 +1,1 @@
+"""Vaults of Markdown notes: read, never written, and searched on request."""
