@@ -16,19 +16,12 @@ from recall.agents.decoding import NULL, decode
 from recall.agents.events import HookEvent, Moment
 from recall.agents.tools import Arguments, touched
 from recall.claims.turns import Turn
+from recall.hook.launcher import mcp_command
 
 MAX_ERROR_LENGTH = 8000
 # Context given at any other moment is dropped, or at a stop, restarts the model.
 _ANSWERED: tuple[Moment, ...] = ("session-start", "prompt", "tool", "subagent-start")
 
-# The clients expand some forms of variable in their settings, before any shell sees them, and each
-# gets nested defaults wrong. So each adapter fills in a form that its client leaves to the shell.
-_SERVER_SCRIPT = (
-    'if [ "{RECALL_HOME}" ]; then exec sh "{RECALL_HOME}/mcp.sh"; '
-    'elif [ "{XDG_DATA_HOME}" ]; then exec sh "{XDG_DATA_HOME}/recall/mcp.sh"; '
-    "else exec sh ~/.local/share/recall/mcp.sh; fi"
-)
-HOME_VARIABLES = ("RECALL_HOME", "XDG_DATA_HOME")
 
 Environment = Mapping[str, str]
 Scope = Literal["project", "local", "user"]
@@ -84,7 +77,6 @@ class Adapter(ABC):
     project_variable: ClassVar[str] = ""
     scopes: ClassVar[tuple[Scope, ...]] = ("project", "user")
     next_step: ClassVar[str]  # what the person must do before the client runs recall
-    variable_form: ClassVar[str] = "$%s"
     allows_comments: ClassVar[bool] = False
     follows_imports: ClassVar[bool] = True  # "@path" in an instruction file
 
@@ -143,8 +135,7 @@ class Adapter(ABC):
         return {"type": "command", "command": command, "timeout": timeout_seconds}
 
     def server_entry(self) -> dict[str, Any]:
-        variables = {name: self.variable_form % name for name in HOME_VARIABLES}
-        return {"command": "sh", "args": ["-c", _SERVER_SCRIPT.format(**variables)]}
+        return {"command": "sh", "args": ["-c", mcp_command()]}
 
     @abstractmethod
     def places(self, scope: Scope, root: Path, environment: Environment) -> Places: ...

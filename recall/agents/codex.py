@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 from msgspec import Raw, Struct, field
 
 from recall.agents.adapter import (
-    HOME_VARIABLES,
     Adapter,
     Environment,
     Header,
@@ -111,7 +110,7 @@ class Codex(Adapter):
 
     def server_entry(self) -> dict[str, Any]:
         # A server gets only the variables that it names.
-        return super().server_entry() | {"env_vars": list(HOME_VARIABLES)}
+        return super().server_entry() | {"env_vars": ["RECALL_HOME", "XDG_DATA_HOME"]}
 
     def instruction_files(
         self, event: HookEvent, root: Path, environment: Environment

@@ -62,7 +62,6 @@ class Gemini(Adapter):
     title = "Gemini CLI"
     project_variable = "GEMINI_PROJECT_DIR"
     next_step = "start a new session, and trust this folder if it asks"
-    variable_form = "${%s-}"
     allows_comments = True
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),

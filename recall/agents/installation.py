@@ -16,7 +16,7 @@ from recall.agents.adapter import Adapter, Environment, Hook, Scope, folders_up_
 from recall.agents.registry import AGENTS
 from recall.agents.settings import Settings
 from recall.claims.errors import RecallError
-from recall.hook.launcher import LAUNCHER, hook_command
+from recall.hook.launcher import LAUNCHER, MCP_LAUNCHER, hook_command
 from recall.host.git import ignored
 from recall.host.place import locate
 
@@ -180,7 +180,7 @@ def _objects(items: Any) -> list[tuple[int, dict[str, Any]]]:
 
 
 def _is_our_server(entry: Any) -> bool:
-    return isinstance(entry, dict) and _runs(entry.get("args"), "mcp.sh")
+    return isinstance(entry, dict) and _runs(entry.get("args"), MCP_LAUNCHER)
 
 
 def _runs(command: Any, launcher: str) -> bool:
