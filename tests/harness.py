@@ -153,7 +153,9 @@ class Hooks:
 
     def context(self, event, **options):
         """What the model is given."""
-        return self.fire(event, **options).get("hookSpecificOutput", {}).get("additionalContext", "")
+        return (
+            self.fire(event, **options).get("hookSpecificOutput", {}).get("additionalContext", "")
+        )
 
     def prompt(self, text, **options):
         return self.context("UserPromptSubmit", prompt=text, **options)

@@ -20,7 +20,8 @@ def parse_moment(text: str, now: float) -> float:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError) as error:
         raise RecallError(
-            f"{text[:40]!r} is not a moment", "a span such as 12h, 7d or 2w, or a date as 2027-01-31"
+            f"{text[:40]!r} is not a moment",
+            "a span such as 12h, 7d or 2w, or a date as 2027-01-31",
         ) from error
 
 

@@ -106,4 +106,6 @@ def _check_length(what: str, text: str | None, limit: int) -> None:
 
 def _check_count(what: str, items: tuple[str, ...], limit: int) -> None:
     if len(items) > limit:
-        raise RecallError(f"{len(items):,} {what} were given, and the limit is {limit}", "drop some")
+        raise RecallError(
+            f"{len(items):,} {what} were given, and the limit is {limit}", "drop some"
+        )

@@ -39,6 +39,7 @@ class Ref(Struct, frozen=True):
     hash: str | None = None
     blob: str | None = None  # git's id for that content, where git has it
     vault: str | None = None
+    size: int | None = None  # in bytes, so that a stat can show a change
     # Set on the copy that is shown, from the worktree in use.
     status: RefStatus = "same"
     moved_to: str | None = None

@@ -40,7 +40,7 @@ def age(seconds: float) -> str:
 
 def caveats(claim: Claim) -> list[str]:
     """What a reader should know before relying on the claim."""
-    notes = []
+    notes: list[str] = []
     if claim.state != "confirmed":
         notes.append("unconfirmed" if claim.state == "proposed" else claim.state)
     if claim.signer:
@@ -48,10 +48,9 @@ def caveats(claim: Claim) -> list[str]:
     if claim.disputed:
         notes.append("disputed")
     for ref in claim.refs:
-        if ref.status == "moved":
-            notes.append(f"source moved: {ref.path} to {ref.moved_to}")
-        elif ref.status != "same":
-            notes.append(f"source {ref.status}: {ref.path}")
+        if ref.status != "same":
+            now_at = f", now at {ref.moved_to}" if ref.moved_to else ""
+            notes.append(f"source {ref.status}: {ref.path}{now_at}")
     return notes
 
 

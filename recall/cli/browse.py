@@ -73,7 +73,9 @@ def show(claim_id: terminal.ClaimId, as_json: terminal.AsJson = False) -> None:
             terminal.show(f"{styled(f'{label:<11}', dim=True)}{one_line(value)}")
     terminal.show("", styled(f"Trust {dossier.claim.trust:.2f}", bold=True))
     support, doubt = dossier.prior
-    terminal.say(f"  {support:4.1f} for {doubt:4.1f} against  as its origin is {dossier.claim.origin}")
+    terminal.say(
+        f"  {support:4.1f} for {doubt:4.1f} against  as its origin is {dossier.claim.origin}"
+    )
     for weight in dossier.weights:
         sums = f"{weight.support:4.1f} for {weight.doubt:4.1f} against"
         terminal.say(f"  {sums}  {weight.label}, {minute(weight.at)}")
@@ -100,7 +102,7 @@ def _facts(dossier: browsing.Dossier) -> Iterator[tuple[str, str | None]]:
     yield "conflicts", ", ".join(claim.conflicts)
     yield from (("when", cue) for cue in claim.when)
     for ref in claim.refs:
-        status = f"moved to {ref.moved_to}" if ref.moved_to else ref.status
+        status = f"{ref.status}, now at {ref.moved_to}" if ref.moved_to else ref.status
         yield "source", f"{ref.path} ({status if ref.hash else 'kept by name only'})"
 
 

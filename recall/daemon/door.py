@@ -63,7 +63,9 @@ class Door:
                 with closing(connection):
                     done = self._ask(connection, use_case, args, kwargs)
                 if done:
-                    return cast(Result, wire.decode(done.result, wire.shapes_of(use_case)["return"]))
+                    return cast(
+                        Result, wire.decode(done.result, wire.shapes_of(use_case)["return"])
+                    )
             elif lock := self._lock(use_case):
                 with lock, closing(self._open(writable=True)) as memory:
                     return here(memory)

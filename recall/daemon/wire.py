@@ -15,7 +15,6 @@ from recall.hook.client import LENGTH_SIZE
 from recall.memory.call import UseCase
 
 
-
 class HookRequest(Struct, frozen=True):
     agent: str
     event_name: str

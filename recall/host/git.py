@@ -32,6 +32,10 @@ def git_line(folder: Path, *arguments: str) -> str | None:
     return os.fsdecode(output).rstrip("\n") if output else None
 
 
+def has_object(folder: Path, name: str) -> bool:
+    return git(folder, "cat-file", "-e", "--end-of-options", name) is not None
+
+
 def ignored(root: Path, paths: list[str]) -> set[str]:
     """Those of the paths, relative to the root, that git ignores."""
     if not paths:

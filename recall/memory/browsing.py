@@ -53,6 +53,8 @@ def show(call: Call, claim_id: str) -> Dossier:
     history = ledger.history(claim.id)
     behind = {claim.id: claim}
     older = claim
-    while older.replaces and older.replaces not in behind and (found := ledger.claim(older.replaces)):
+    while (
+        older.replaces and older.replaces not in behind and (found := ledger.claim(older.replaces))
+    ):
         behind[found.id] = older = found
     return Dossier(claim, history, PRIORS[claim.origin], weights(history), [*behind.values()][1:])

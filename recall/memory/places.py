@@ -68,5 +68,7 @@ def _named(call: Call, name: str) -> str:
         return workspaces.bind(workspaces.locate(folder))
     found = [known for known in workspaces.roots() if known.startswith(name.lower())]
     if len(found) != 1 or len(name) < MIN_ID_PREFIX:
-        raise RecallError(f"{name} is neither a folder nor a workspace's id", "recall workspace list")
+        raise RecallError(
+            f"{name} is neither a folder nor a workspace's id", "recall workspace list"
+        )
     return found[0]

@@ -157,7 +157,9 @@ def _file(call: Call, ready: _Ready, arrival: Arrival) -> Outcome:
             return _reinforce(call, standing, replace(draft, replaces=corrected), arrival)
         if arrival.origin != "hand" and (cause := _why_blocked(call, draft, holders, corrected)):
             return Outcome("blocked", None, cause, "a person at a terminal can add it again")
-        draft = replace(draft, replaces=corrected, title=_free_title(call, draft, corrected, arrival))
+        draft = replace(
+            draft, replaces=corrected, title=_free_title(call, draft, corrected, arrival)
+        )
     except RecallError as error:
         return Outcome("refused", None, error.cause, error.cure)
     return Outcome("added", _assert(call, replace(ready, draft=draft), arrival))
@@ -184,7 +186,9 @@ def _why_blocked(call: Call, draft: Draft, holders: list[Claim], corrected: str 
 
 def _free_title(call: Call, draft: Draft, corrected: str | None, arrival: Arrival) -> str | None:
     holders = call.memory.ledger.holding_title(call.linked, draft.title) if draft.title else []
-    holder = next((h for h in holders if not corrected or corrected not in (h.id, h.replaces)), None)
+    holder = next(
+        (h for h in holders if not corrected or corrected not in (h.id, h.replaces)), None
+    )
     if holder is None or arrival.unattended:
         return None if holder else draft.title
     raise RecallError(

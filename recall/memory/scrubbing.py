@@ -6,7 +6,7 @@ from functools import partial
 
 from recall.claims.rules import tidy, with_portable_paths
 from recall.host.files import append_line
-from recall.host.git import git
+from recall.host.git import has_object
 from recall.memory.call import Call
 
 EXCERPT = 200
@@ -41,8 +41,7 @@ def _portable(call: Call, text: str) -> str:
 
 
 def _git_knows(call: Call, object_id: str) -> bool:
-    in_git = call.place.git_dir is not None
-    return in_git and git(call.place.root, "cat-file", "-e", object_id) is not None
+    return call.place.git_dir is not None and has_object(call.place.root, object_id)
 
 
 def _log_redactions(call: Call, rules: tuple[str, ...]) -> None:

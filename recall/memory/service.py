@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from recall.claims.errors import RecallError
 from recall.host.config import load_config
@@ -20,6 +20,8 @@ from recall.store.ledger import Ledger
 if TYPE_CHECKING:
     from recall.claims.redaction import Redactor
     from recall.memory.indexes import Indexes
+
+Part = TypeVar("Part")
 
 
 class Memory:
@@ -49,18 +51,15 @@ class Memory:
         self.sessions = Sessions(self.activity)
         self.timings = Timings()
         self.background = Background()
-        self._opening = threading.Lock()
-        self._indexes: Indexes | None = None
+        self._opening = threading.RLock()
+        self._parts: dict[Callable[[Memory], Any], Any] = {}
         self._redactor: Redactor | None = None
 
     @property
     def indexes(self) -> "Indexes":
-        with self._opening:
-            if self._indexes is None:
-                from recall.memory.indexes import Indexes
+        from recall.memory.indexes import Indexes
 
-                self._indexes = Indexes(self)
-            return self._indexes
+        return self.part(Indexes)
 
     @property
     def redactor(self) -> "Redactor":
@@ -69,6 +68,14 @@ class Memory:
 
             self._redactor = Redactor(self.config.redaction.patterns)
         return self._redactor
+
+    def part(self, kind: Callable[["Memory"], Part]) -> Part:
+        """What a use case keeps between calls: built once, and closed with the memory."""
+        if kind not in self._parts:
+            with self._opening:
+                if kind not in self._parts:
+                    self._parts[kind] = kind(self)
+        return cast(Part, self._parts[kind])
 
     def reload_config(self) -> None:
         """Take up an edit. A file that is wrong raises, and leaves the last good settings."""
@@ -91,14 +98,10 @@ class Memory:
         if self.resident:
             self.later(lambda: self.indexes.follow(workspaces), lane="index")
 
-    def drop_idle_indexes(self) -> None:
-        if self._indexes:
-            self._indexes.drop_idle()
-
     def close(self) -> None:
         self.background.close()
-        if self._indexes:
-            self._indexes.close()
+        for part in self._parts.values():
+            part.close()
         self.activity.database.close()
         self.ledger.database.close()
 

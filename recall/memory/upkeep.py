@@ -16,4 +16,4 @@ def warm_up(memory: Memory) -> None:
 
 def tend(memory: Memory, idle_seconds: float) -> None:
     """Called every second, on the event loop, so it only queues work."""
-    memory.later(memory.drop_idle_indexes, lane="index")
+    memory.later(lambda: memory.indexes.drop_idle(), lane="index", key="drop idle")

@@ -39,7 +39,12 @@ class Activity:
         )
 
     def recalls(
-        self, workspaces: Iterable[str], *, since: float = 0, answered: bool = False, limit: int = -1
+        self,
+        workspaces: Iterable[str],
+        *,
+        since: float = 0,
+        answered: bool = False,
+        limit: int = -1,
     ) -> list[Recall]:
         """Newest first. With `answered`, only those that brought a claim."""
         rows = self.database.read(

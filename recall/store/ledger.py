@@ -57,10 +57,8 @@ class Ledger:
         fingerprint = self.fingerprint(claim.text)
         write = self.database.write
         with self.database.transaction():
-            write(
-                "DELETE FROM payloads WHERE position IN (SELECT position FROM events WHERE claim=?)",
-                (claim.id,),
-            )
+            positions = "SELECT position FROM events WHERE claim=?"
+            write(f"DELETE FROM payloads WHERE position IN ({positions})", (claim.id,))
             write("DELETE FROM claims WHERE id=?", (claim.id,))
             write("INSERT OR IGNORE INTO purged VALUES (?, ?)", (fingerprint, claim.workspace))
             self._record(claim.workspace, claim.id, Purged(fingerprint))
@@ -140,13 +138,10 @@ class Ledger:
         return keyed.hexdigest()
 
     def history(self, claim_id: str) -> list[Entry]:
-        rows = self.database.read(f"{_ENTRIES} WHERE claim=? ORDER BY position", (claim_id,))
-        return [Entry(*row[:4], _decode_event(row[4])) for row in rows]
+        return self._entries("claim=?", claim_id)
 
     def entries(self, workspaces: Iterable[str], since: float = 0) -> list[Entry]:
-        sql = f"{_ENTRIES} WHERE workspace {_IN} AND at >= ? ORDER BY position"
-        rows = self.database.read(sql, (_listed(workspaces), since))
-        return [Entry(*row[:4], _decode_event(row[4])) for row in rows]
+        return self._entries(f"workspace {_IN} AND at >= ?", _listed(workspaces), since)
 
     def changes(
         self, workspace: str, after: int, limit: int = 1000
@@ -155,7 +150,9 @@ class Ledger:
 
         Each is as it stands now, or None if it was purged or has left the workspace.
         """
-        sql = "SELECT position, claim FROM events WHERE workspace=? AND position>? ORDER BY 1 LIMIT ?"
+        sql = (
+            "SELECT position, claim FROM events WHERE workspace=? AND position>? ORDER BY 1 LIMIT ?"
+        )
         rows = self.database.read(sql, (workspace, after, limit))
         if not rows:
             return {}, after
@@ -210,6 +207,13 @@ class Ledger:
                 msgspec.json.encode(claim),
             ),
         )
+
+    def _entries(self, where: str, *values: object) -> list[Entry]:
+        rows = self.database.read(f"{_ENTRIES} WHERE {where} ORDER BY position", values)
+        return [
+            Entry(position, at, workspace, claim, _decode_event(body))
+            for position, at, workspace, claim, body in rows
+        ]
 
     def _claims(self, where: str, *values: object) -> list[Claim]:
         rows = self.database.read(f"SELECT body FROM claims WHERE {where}", values)
