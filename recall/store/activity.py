@@ -26,11 +26,10 @@ class Activity:
         try:
             self.database = Database(path, ACTIVITY, writable=writable, durable=False)
         except DamagedError:
-            if not writable:
-                raise
-            for suffix in ("", "-wal", "-shm"):
+            for suffix in ("", "-wal", "-shm") if writable else ():
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
-            self.database = Database(path, ACTIVITY, writable=writable, durable=False)
+            afresh = path if writable else path / "absent"  # which reads as empty
+            self.database = Database(afresh, ACTIVITY, writable=writable, durable=False)
 
     def log(self, recall: Recall) -> None:
         self._write(

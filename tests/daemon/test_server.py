@@ -1,0 +1,174 @@
+"""The daemon serves on whatever a client does, and leaves when it should."""
+
+import os
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import recall as package
+from recall.claims.errors import RecallError
+from recall.claims.types import Actor, Draft
+from recall.daemon import door as door_module
+from recall.daemon import launch, wire
+from recall.daemon.door import Door
+from recall.daemon.server import MAX_CONNECTIONS
+from recall.hook import client
+from recall.host.lock import is_held
+from recall.memory import browsing, remember, status
+from tests.harness import RECALL, eventually, files_holding
+
+
+@pytest.fixture
+def door(home, project):
+    launch.start(home)
+    return Door(home, Actor("test"), project)
+
+
+def proved(home):
+    return closing(client.connect(str(home.socket), str(home.key), 30))
+
+
+def raw(home):
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(30)
+    connection.connect(str(home.socket))
+    return connection
+
+
+def is_hung_up(connection):
+    with suppress(ConnectionResetError):
+        while connection.recv(65536):
+            pass
+    return True
+
+
+def test_a_bad_client_ends_only_its_own_connection(home, door):
+    pid = door.run(status.status).pid
+    with raw(home) as wrong_key:
+        wrong_key.sendall(b"n" * 16 + b"p" * 16 + client.framed(client.STOP_FRAME))
+        assert is_hung_up(wrong_key)
+    for bad in (b"\xff" * 100, *map(client.framed, (b"", b"Cjunk", b"Hjunk", b"?"))):
+        with proved(home) as connection:
+            connection.sendall(bad)
+            assert connection.recv(100) == b""
+    with proved(home) as early:
+        early.sendall(client.framed(b"C" + b"x" * 100)[:50])
+    raw(home).close()
+    assert door.run(status.status).pid == pid
+
+
+def test_connections_are_bounded(home, door):
+    idle = [raw(home) for _ in range(MAX_CONNECTIONS + 1)]
+    assert idle[-1].recv(1) == b""
+    for connection in idle:
+        connection.close()
+    assert eventually(lambda: door.run(status.status).running)
+
+
+@given(st.binary())
+def test_any_hook_frame_is_read_or_refused(body):
+    with suppress(ValueError):
+        assert body.endswith(wire.read_hook_request(body).payload)
+
+
+def test_everything_in_the_home_is_private(home, door):
+    door.run(remember.add, Draft("Deploys need the VPN."))
+    door.run(status.warm)
+    launch.stop(home)
+    for path in (home.folder, *home.folder.rglob("*")):
+        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
+
+
+def test_an_error_crosses_the_socket_with_its_cure(door):
+    with pytest.raises(RecallError, match=r"needs its reason\n  try: recall add"):
+        door.run(remember.add, Draft("We dropped it.", kind="decision"))
+
+
+def test_a_second_daemon_refuses_to_start(door, recall):
+    assert "already running" in recall("serve", ok=False).stderr
+    assert door.run(status.status).running
+
+
+def test_a_newer_client_makes_the_daemon_step_down(home, door, monkeypatch):
+    monkeypatch.setattr(door_module, "__version__", "99.0.0")
+    assert door.run(remember.add, Draft("Written all the same.")).status == "added"
+    eventually(lambda: not is_held(home.daemon_lock))
+
+
+def test_an_upgrade_in_place_makes_the_daemon_step_down(home, scratch, hooks):
+    installed = shutil.copytree(Path(package.__file__).parent, scratch / "site" / "recall")
+    environment = os.environ | {"PYTHONPATH": str(installed.parent)}
+    command = [sys.executable, "-P", "-m", "recall", "serve"]
+    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as old:
+        eventually(lambda: launch.answers(home))
+        (installed / "__init__.py").write_text('__version__ = "99.0.0"\n')
+        assert old.wait(60) == 0
+    hooks.fire("SessionStart")
+    assert launch.answers(home)
+
+
+def test_a_daemon_whose_home_is_gone_exits_and_does_not_bring_it_back(home):
+    with subprocess.Popen([*RECALL, "serve"], stderr=subprocess.DEVNULL) as daemon:
+        eventually(lambda: launch.answers(home))
+        shutil.rmtree(home.folder)
+        daemon.wait(60)
+    assert not home.folder.exists()
+
+
+def test_an_idle_daemon_exits(home, configure):
+    configure("daemon.idle_minutes = 0.001")
+    launch.start(home)
+    eventually(lambda: not is_held(home.daemon_lock))
+    assert "stopping: idle" in home.log.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_no_acknowledged_write_is_lost_when_the_daemon_is_ended(home, door, project, number):
+    pid, acknowledged, failures = door.run(status.status).pid, [], []
+
+    def write(writer):
+        own = Door(home, Actor("test"), project)
+        for count in range(15):
+            try:
+                acknowledged.append(own.run(remember.add, Draft(f"{writer}.{count}")).claim.id)
+            except RecallError as error:
+                failures.append(error)
+
+    writers = [threading.Thread(target=write, args=(writer,)) for writer in range(4)]
+    for writer in writers:
+        writer.start()
+    eventually(lambda: len(acknowledged) > 5)
+    os.kill(pid, number)
+    for writer in writers:
+        writer.join()
+    stored = [claim.id for claim in door.run(browsing.list_claims, browsing.Filter())]
+    assert set(acknowledged) <= set(stored)
+    assert len(failures) <= (4 if number == signal.SIGKILL else 0)
+
+
+def test_the_log_holds_no_prompt(home, hooks):
+    hooks.prompt("rename the zanzibar module")
+    launch.stop(home)
+    assert home.log not in files_holding(home.folder, "zanzibar")
+    assert "is listening" in home.log.read_text()
+
+
+def test_status_shows_the_inside(hooks, recall):
+    assert recall.json("daemon", "status")["pid"] is None
+    recall("add", "Deploys need the VPN.")
+    recall("daemon", "start")
+    hooks.prompt("why does the deploy time out?")
+    inside = eventually(lambda: (s := recall.json("daemon", "status"))["requests"]["hooks"] and s)
+    assert (inside["model_loaded"], inside["claims_loaded"]) == (True, 1)
+    assert inside["stages_ms"]["hook"].keys() == {"p50", "p95", "p99"}
+    assert "missed the budget" in recall("daemon", "status").stdout

@@ -1,0 +1,23 @@
+import pytest
+
+from recall.claims.errors import RecallError
+from recall.host.config import load_config
+
+
+def test_a_file_saved_on_windows_reads_the_same(scratch):
+    (scratch / "config.toml").write_bytes(b"\xef\xbb\xbf\r\n[budget]\r\nprompt_ms = 50\r\n")
+    assert load_config(scratch / "config.toml").budget.prompt_ms == 50
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[budget]\npromt_ms = 5", "promt_ms"),
+        ("threshold = 2", "threshold"),
+        ("\ninject", "line 2"),
+    ],
+)
+def test_a_mistake_is_named(scratch, text, named):
+    (scratch / "config.toml").write_text(text + "\n")
+    with pytest.raises(RecallError, match=named):
+        load_config(scratch / "config.toml")

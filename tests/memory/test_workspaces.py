@@ -1,0 +1,144 @@
+"""One project has one memory, however it is reached, and no other project sees it."""
+
+import shutil
+
+import pytest
+
+from recall.claims.errors import RecallError
+from recall.claims.types import Draft
+from recall.host.place import normalise_origin
+from recall.memory import browsing, places, remember
+from tests.harness import commit, files_holding, git, make_repository
+
+LESSON = "Deploys need the VPN."
+
+
+@pytest.fixture
+def known_in(local):
+    def texts(folder):
+        found = local.run(browsing.list_claims, browsing.Filter(), folder=folder)
+        return [claim.text for claim in found]
+
+    return texts
+
+
+def with_origin(folder, url):
+    git(make_repository(folder), "remote", "add", "origin", url)
+    return folder
+
+
+def test_a_subfolder_and_a_worktree_share_their_repositorys_memory(
+    local, project, scratch, known_in
+):
+    local.add(LESSON)
+    commit(project)
+    git(project, "worktree", "add", "--quiet", scratch / "feature")
+    (scratch / "feature" / "api").mkdir()
+    assert known_in(scratch / "feature" / "api") == [LESSON]
+
+
+def test_a_moved_repository_keeps_its_memory_and_a_copy_does_not(local, project, scratch, known_in):
+    local.add(LESSON)
+    copy = shutil.copytree(project, scratch / "copy")
+    local.add("Only in the copy.", folder=copy)
+    moved = project.rename(scratch / "moved")
+    assert (known_in(moved), known_in(copy)) == ([LESSON], ["Only in the copy."])
+    assert known_in(make_repository(project)) == []
+
+
+def test_a_second_clone_shares_it_even_if_the_remote_came_later(local, project, scratch, known_in):
+    local.add(LESSON)
+    git(project, "remote", "add", "origin", "git@example.com:acme/shop.git")
+    assert known_in(with_origin(scratch / "again", "https://example.com/Acme/shop")) == [LESSON]
+
+
+def test_a_clone_of_the_folder_itself_shares_it(local, project, scratch, known_in):
+    local.add(LESSON)
+    commit(project)
+    git(scratch, "clone", "--quiet", project, "second")
+    assert known_in(scratch / "second") == [LESSON]
+
+
+def test_a_fresh_clone_finds_the_memory_of_a_deleted_one(local, scratch, known_in):
+    local.add(LESSON, folder=with_origin(scratch / "first", "https://example.com/acme/shop"))
+    shutil.rmtree(scratch / "first")
+    assert known_in(with_origin(scratch / "second", "https://example.com/acme/shop")) == [LESSON]
+
+
+def test_a_plain_folder_keeps_its_memory_when_it_becomes_a_repository(local, scratch, known_in):
+    (scratch / "plain" / "src").mkdir(parents=True)
+    local.add(LESSON, folder=scratch / "plain")
+    assert known_in(scratch / "plain" / "src") == [LESSON]
+    git(scratch / "plain", "init", "--quiet")
+    assert known_in(scratch / "plain") == [LESSON]
+
+
+def test_two_folders_of_one_name_are_apart(local, scratch, known_in):
+    for parent in ("one", "two"):
+        (scratch / parent / "api").mkdir(parents=True)
+    local.add(LESSON, folder=scratch / "one" / "api")
+    assert known_in(scratch / "two" / "api") == []
+
+
+def test_the_home_folder_does_not_swallow_the_projects_in_it(local, scratch, known_in):
+    git(scratch / "user", "init", "--quiet")
+    (scratch / "user" / "api").mkdir()
+    local.add(LESSON, folder=scratch / "user")
+    assert known_in(scratch / "user" / "api") == []
+
+
+def test_repositories_from_one_template_part_ways_with_their_origins(local, scratch, known_in):
+    template = "https://example.com/acme/template"
+    first, second = (with_origin(scratch / name, template) for name in ("first", "second"))
+    local.add(LESSON, folder=first)
+    local.add(LESSON, folder=second)
+    for folder in (first, second):
+        git(folder, "remote", "set-url", "origin", f"https://example.com/acme/{folder.name}")
+    third = with_origin(scratch / "third", template)
+    assert [known_in(folder) for folder in (first, second, third)] == [[LESSON], [], []]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com/acme/shop.git",
+        "https://user:pass@example.com/acme/shop/",
+        "ssh://git@example.com:2222/acme/shop",
+        "git@EXAMPLE.com:acme/shop.git",
+    ],
+)
+def test_every_spelling_of_an_origin_is_one(url, scratch):
+    assert normalise_origin(url, scratch) == "example.com/acme/shop"
+
+
+def test_only_a_person_links_workspaces_or_makes_a_claim_global(local, project, scratch, known_in):
+    other = make_repository(scratch / "other")
+    local.add(LESSON)
+    for use_case, arguments in ((places.link, [str(other)]), (remember.add, [Draft("All."), True])):
+        with pytest.raises(RecallError, match="only a person"):
+            local.run(use_case, *arguments)
+    local.run(remember.add, Draft("All."), True, person=True)
+    assert known_in(other) == ["All."]
+    local.run(places.link, str(other), person=True)
+    assert known_in(other) == ["All.", LESSON]
+    local.run(places.unlink, person=True)
+    assert known_in(other) == ["All."]
+
+
+def test_an_agent_cannot_open_another_projects_claim(local, scratch):
+    claim = local.add(LESSON)
+    with pytest.raises(RecallError, match="no claim here"):
+        local.run(browsing.show, claim.id, folder=make_repository(scratch / "other"))
+
+
+def test_an_excluded_folder_stores_nothing(home, configure, recall, project):
+    configure('exclude = ["*/sho?"]')
+    (project / "api").mkdir()
+    assert "excluded" in recall("add", LESSON, cwd=project / "api", ok=False).stderr
+    assert files_holding(home.folder, str(project)) == []
+
+
+def test_workspace_list_marks_this_one(recall, project):
+    recall("add", LESSON)
+    recall("pause")
+    assert recall("workspace", "list").stdout.endswith(f"{project}  (1 claim, paused)\n")
