@@ -30,7 +30,8 @@ LEAST_WAIT = 0.2  # no daemon starts faster, so a shorter budget is not spent on
 RELAYED_EVENTS = ("SessionStart", "Stop", "AfterAgent", "SessionEnd")
 FORWARDED = (
     *(b"CLAUDE_PROJECT_DIR", b"CLAUDE_CODE_SESSION_ATTENDED", b"CLAUDE_CODE_ENTRYPOINT"),
-    *(b"GEMINI_PROJECT_DIR", b"RECALL_ATOMIC_CAPTURE"),
+    *(b"GEMINI_PROJECT_DIR", b"HOME", b"CLAUDE_CONFIG_DIR", b"CODEX_HOME"),
+    b"RECALL_ATOMIC_CAPTURE",
 )
 WARNING = b'{"systemMessage":"recall cannot start, so memory is off. Run `recall doctor`."}'
 

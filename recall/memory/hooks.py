@@ -4,9 +4,10 @@ A claim counts as told only once the hook has printed it. An event that arrives 
 both user and project settings, is answered once.
 """
 
+import os
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,15 +15,18 @@ from msgspec import Struct
 
 from recall.agents.adapter import Adapter
 from recall.agents.events import HookEvent
+from recall.agents.instructions import instructions_in_context
 from recall.agents.registry import AGENTS
+from recall.claims.documents import says
 from recall.claims.errors import RecallError
 from recall.claims.injection import MAX_CLAIMS, Block, block
 from recall.claims.recalls import Occasion, Recall
 from recall.claims.types import Actor, Claim
 from recall.claims.wording import one_line
 from recall.host.place import Place
-from recall.memory import recalling, receipts
+from recall.memory import recalling, receipts, receiving
 from recall.memory.call import Call
+from recall.memory.health import PROBE_SESSION
 from recall.memory.scrubbing import excerpt
 from recall.memory.service import Memory
 from recall.memory.sessions import Session
@@ -55,7 +59,7 @@ def answer(
     call = _call_for(memory, event)
     if not memory.workspaces.is_listening(call.place, call.workspace, memory.config.exclude):
         return Answer()
-    exchange = _Exchange(call, adapter, event, deadline - REPLY_SECONDS)
+    exchange = _Exchange(call, adapter, event, environment, deadline - REPLY_SECONDS)
     if event.moment in ("stop", "session-end"):
         return Answer(settle=lambda _: exchange.capture())
     if event.moment == "session-start":
@@ -69,7 +73,7 @@ def answer(
         output = adapter.answer(event_name, *exchange.said())
         if output:
             exchange.session.note_answer(payload)
-    return Answer(output, exchange.settle)
+    return Answer(output, None if event.session == PROBE_SESSION else exchange.settle)
 
 
 def _call_for(memory: Memory, event: HookEvent) -> Call:
@@ -88,11 +92,19 @@ def _call_for(memory: Memory, event: HookEvent) -> Call:
 class _Exchange:
     """One event, from what it brings to what is remembered of it."""
 
-    def __init__(self, call: Call, adapter: Adapter, event: HookEvent, deadline: float) -> None:
+    def __init__(
+        self,
+        call: Call,
+        adapter: Adapter,
+        event: HookEvent,
+        environment: dict[str, str],
+        deadline: float,
+    ) -> None:
         self.call = call
         self.memory = call.memory
         self.adapter = adapter
         self.event = event
+        self.environment = environment
         self.deadline = deadline
         self.began = time.monotonic()
         self.session: Session = self.memory.sessions.get(event.session, event.subagent)
@@ -110,9 +122,10 @@ class _Exchange:
                 self.session.told.seen.clear()
         self.session.told.owed_start = True
         ready = [
-            memory.later(lambda: writer.scope, lane="team"),
+            self._receive_team_entries(),
             memory.later(lambda: memory.indexes.warm(writer.scope), lane="index"),
         ]
+        memory.later(lambda: receipts.survey(writer), lane="drift", key=("survey", writer.folder))
         if late:
             memory.sessions.save(self.session)
         else:
@@ -160,16 +173,33 @@ class _Exchange:
         for occasion, query, given in self.recalls if delivered else ():
             if given.claims or occasion == "prompt":
                 self._log(occasion, query, given)
+        if self.event.moment == "prompt":
+            self._receive_team_entries()
 
     def capture(self) -> None:
         pass
 
+    def _receive_team_entries(self) -> Future[None]:
+        call = self.call
+        return self.memory.later(
+            lambda: receiving.receive(call), lane="team", key=("team", call.place.git_dir)
+        )
+
     def _open_session(self) -> None:
         self.session.told.owed_start, self.gave_start = False, True
+        self.notices += filter(None, [receiving.waiting_notice(self.call)])
 
     def _inject(self, occasion: Occasion, query: str, found: list[Claim]) -> None:
-        claims = receipts.checked(self.call, found[:MAX_CLAIMS], self.deadline) if found else []
+        claims = receipts.checked(self.call, self._unsaid(found)[:MAX_CLAIMS], self.deadline)
         self._give(occasion, query, block(claims, self.memory.now()))
+
+    def _unsaid(self, claims: list[Claim]) -> list[Claim]:
+        """Those that the agent's own instruction files have not put in its context."""
+        if not claims:
+            return claims
+        root, environment = self.call.place.root, os.environ | self.environment
+        context = instructions_in_context(self.adapter, self.event, root, environment)
+        return [claim for claim in claims if not says(context, claim.text)]
 
     def _give(self, occasion: Occasion, query: str, given: Block) -> None:
         self.recalls.append((occasion, query, given))

@@ -98,7 +98,7 @@ def write(
             f"{call.place.root} is excluded from memory",
             f"take it out of `exclude` in {call.memory.home.config}",
         )
-    citations = Citations(call, drafts, unattended=arrival.unattended)
+    citations = Citations(call, drafts, unattended=arrival.unattended, dry_run=arrival.dry_run)
 
     def prepare(offered: Draft) -> _Ready | Outcome:
         call.memory.give_way()

@@ -1,0 +1,123 @@
+"""Every check of `recall doctor`. One that cannot be made is reported, and the rest still run."""
+
+import os
+import shlex
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from recall.agents.installation import installed
+from recall.agents.registry import AGENTS
+from recall.claims.errors import RecallError
+from recall.daemon import launch, probe
+from recall.daemon.door import Door
+from recall.host.config import load_config
+from recall.host.home import model_cache
+from recall.host.lock import is_held
+from recall.memory import health, status
+from recall.memory.health import Check
+from recall.search.model import model_is_here
+
+ROUND_TRIPS = 5
+PROBE_PROMPT = "why does the build fail on a clean checkout?"
+
+
+def diagnose(door: Door) -> Iterator[Check]:
+    checks: dict[str, Callable[[Door], Iterable[Check]]] = {
+        "config": _config,
+        "store": lambda door: door.run(health.check_store),
+        "permissions": _permissions,
+        "model": _model,
+        "hooks": _hooks,
+        "daemon": _daemon,
+    }
+    for name, check in checks.items():
+        try:
+            yield from check(door)
+        except RecallError as error:
+            yield Check(name, error.cause, error.cure or "mend that, then run doctor again")
+        except OSError as error:
+            yield Check(name, str(error), f"check that {door.home.folder} may be written to")
+
+
+def _config(door: Door) -> Iterator[Check]:
+    load_config(door.home.config)
+    yield Check("config", str(door.home.config) if door.home.config.exists() else "the defaults")
+
+
+def _permissions(door: Door) -> Iterator[Check]:
+    home = door.home
+    paths = (home.folder, home.run, home.key, home.ledger, home.activity, home.indexes)
+    exposed = [path for path in paths if path.exists() and stat.S_IMODE(path.stat().st_mode) & 0o77]
+    if exposed:
+        cure = f"chmod -R go-rwx {shlex.quote(str(home.folder))}"
+        yield Check("permissions", f"other users can reach {exposed[0]}", cure)
+    else:
+        yield Check("permissions", "only you can read the home")
+
+
+def _model(door: Door) -> Iterator[Check]:
+    if model_is_here(model_cache()):
+        yield Check("model", f"its checksums match, in {model_cache()}")
+    else:
+        cure = "with a network, run: recall daemon start"
+        yield Check("model", "missing or damaged, so keywords answer alone", cure)
+
+
+def _hooks(door: Door) -> Iterator[Check]:
+    found = installed(door.folder, os.environ)
+    if not found:
+        yield Check("hooks", "no agent has recall's hooks in this project", "recall install-hooks")
+    for each in found:
+        where, cure = (
+            f"{AGENTS[each.agent].title}, in {each.path}",
+            f"recall install-hooks {each.options}",
+        )
+        if each.unreadable:
+            yield Check("hooks", each.unreadable, f"mend the file, then: {cure}")
+        else:
+            yield (
+                Check("hooks", where)
+                if each.current
+                else Check("hooks", f"outdated: {where}", cure)
+            )
+
+
+def _daemon(door: Door) -> Iterator[Check]:
+    """With none running, one is started for the length of the check."""
+    home = door.home
+    was_running = is_held(home.daemon_lock)
+    if was_running and not launch.answers(home, timeout=10):
+        raise RecallError("it is running but does not answer", "recall daemon restart")
+    launch.start(home)
+    try:
+        if model_is_here(model_cache()):
+            door.run(status.warm)
+        now = door.run(status.status)
+        state = f"running, pid {now.pid}" if was_running else "idle, and it starts when needed"
+        yield Check("daemon", f"{state}; {now.resident_mb:.0f} MB")
+        yield _round_trip(door)
+    finally:
+        if not was_running:
+            launch.stop(home)
+
+
+def _round_trip(door: Door) -> Check:
+    def answered() -> int:
+        requests = door.run(status.status).requests
+        return requests["hooks"] - requests["missed the budget"]
+
+    before = answered()
+    times = sorted(
+        probe.fire(
+            door.home, door.folder, "UserPromptSubmit", health.PROBE_SESSION, prompt=PROBE_PROMPT
+        ).milliseconds
+        for _ in range(ROUND_TRIPS)
+    )
+    time.sleep(0.05)  # the daemon counts a hook just after it has answered
+    budget = load_config(door.home.config).budget.prompt_ms
+    detail = f"{times[ROUND_TRIPS // 2]:.0f} ms through the real hook, of a {budget} ms budget"
+    if answered() > before:
+        return Check("round trip", detail)
+    cure = "recall daemon restart; on a slow machine, raise budget.prompt_ms in config.toml"
+    return Check("round trip", f"no answer after {detail}", cure)

@@ -1,0 +1,23 @@
+def failures(recall, **options):
+    checks = recall.json("doctor", ok=None, **options)
+    return {check["name"]: check["cure"] for check in checks if not check["ok"]}
+
+
+def test_a_sound_install_passes_every_check_and_is_left_as_it_was(configure, recall):
+    configure()
+    recall("install-hooks")
+    recall("add", "The build fails on a clean checkout until `make setup` has run.")
+    lines = recall("doctor").stdout.splitlines()
+    assert all(line.startswith("ok  ") for line in lines)
+    assert "ms through the real hook" in lines[-1]
+    assert not recall.json("daemon", "status")["running"]
+
+
+def test_each_failure_comes_with_its_cure(home, configure, recall, scratch):
+    configure("budget.prompt_ms = 1")
+    recall("add", "Deploys need the VPN.")
+    home.ledger.chmod(0o644)
+    offline = {"RECALL_MODEL_DIR": str(scratch / "no-model"), "HF_HUB_OFFLINE": "1"}
+    failed = failures(recall, env=offline)
+    assert failed.keys() == {"permissions", "model", "hooks", "round trip"}
+    assert failed["hooks"] == "recall install-hooks"
