@@ -1,0 +1,38 @@
+"""Why a claim was, or would be, injected or held back."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from recall.claims.types import Claim
+
+Verdict = Literal[
+    "injected",
+    "unconfirmed",
+    "below the trust floor",
+    "marked irrelevant to such a prompt",
+    "below the threshold",
+    "already told",
+    "same as a better claim",
+    "no room",
+]
+
+
+class Weighed(Struct):
+    claim: Claim
+    relevance: float  # the probability that it helps
+    score: float  # relevance times trust
+    keywords: tuple[str, ...] = ()  # the terms that it shares with the prompt
+    cosine: float | None = None  # of its closest passage; these three need the model
+    late: float | None = None
+    reverse: float | None = None
+    nearness: float = 0.0
+    verdict: Verdict = "injected"
+
+
+class Explanation(Struct, frozen=True):
+    prompt: str
+    threshold: float
+    candidates: list[Weighed]
+    note: str | None = None  # why nothing was searched, or only keywords
+    injected: tuple[Claim, ...] = ()  # when it explains a past injection

@@ -1,0 +1,74 @@
+"""What the gate knows of each shortlisted claim, as named numbers.
+
+Each means the same for a store of one claim and of a hundred thousand: a claim is measured against
+its rivals, and always against an imagined one that fits as well as chance does.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from recall.search.columns import Array
+from recall.search.embedder import Embedding
+from recall.search.reading import Reading
+from recall.search.rerank import Matches, crowding
+from recall.search.shortlist import Shortlist, terms_of
+
+Features = dict[str, Array | float]
+
+SHARPNESS = 14.0
+CHANCE_FIT = 0.55
+CHANCE_KEYWORDS = 0.6
+
+
+def keyword_features(shortlist: Shortlist, reading: Reading, telling: Mapping[str, float]) -> Features:
+    """`telling` is below 1 for the words that turn up in any project's prompts."""
+    overlap = shortlist.overlap
+    weights = shortlist.term_rarity * [telling.get(term, 1.0) for term in reading.terms]
+    shared = np.log1p(overlap @ weights)
+    lengths = np.array([len(terms_of(claim)) for claim in shortlist.claims]) + 1
+    return {
+        "shared": shared,
+        "shared alone": np.log1p(overlap @ (weights / np.maximum(overlap.sum(axis=0), 1))),
+        "shared count": np.minimum(overlap.sum(axis=1), 4),
+        "best shared": (overlap * weights).max(axis=1, initial=0),
+        "prompt covered": overlap @ weights / max(weights.sum(), 1e-9),
+        "claim length": np.log(lengths),
+        "prompt length": np.log1p(len(reading.terms)),
+        "pasted": float(bool(reading.paste)),
+        "store size": np.log(min(shortlist.store_size, 10_000)),
+        "small store": 1 / np.sqrt(shortlist.store_size),
+        "keyword rivals": _rivals(shared / 3, 1 - np.eye(len(shared)), CHANCE_KEYWORDS / 3),
+    }
+
+
+def model_features(
+    shortlist: Shortlist, prompt: Embedding, matches: Matches, keywords: Features
+) -> Features:
+    known = {
+        name: value[matches.places] if isinstance(value, np.ndarray) else value
+        for name, value in keywords.items()
+    }
+    weights = shortlist.token_rarity(prompt.token_ids) * np.sqrt(prompt.token_lengths)
+    late = matches.forward @ (weights / weights.sum())
+    fit = late + 0.35 * (matches.cosine + matches.mean_reverse) + 0.06 * known["shared"]
+    likeness = matches.gists @ matches.gists.T
+    # A claim that says the same thing is no rival.
+    rivals = _rivals(fit, np.clip((0.9 - likeness) / 0.2, 0, 1), CHANCE_FIT)
+    return known | {
+        "fit": fit,
+        "rivals": rivals,
+        "late": late,
+        "cosine": matches.cosine,
+        "best cosine": matches.best_cosine,
+        "reverse": matches.reverse,
+        "mean reverse": matches.mean_reverse,
+        "crowding": crowding(likeness),
+    }
+
+
+def _rivals(fit: Array, rivalry: Array, chance: float) -> Array:
+    """A soft maximum of the other claims' fit, and of chance."""
+    strength = rivalry @ np.exp(SHARPNESS * fit) + np.exp(SHARPNESS * chance)
+    level: Array = np.log(strength) / SHARPNESS
+    return level

@@ -1,0 +1,151 @@
+"""What a prompt is about: the person's ask, and the telling lines of whatever they pasted.
+
+The work is bounded whatever the prompt's size. Only its two ends are read line by line, since that
+is where people type and where programs report what went wrong.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+
+from msgspec import Struct
+
+from recall.search.terms import FUNCTION_WORDS, terms
+
+END_CHARACTERS = 3000  # read line by line, at each end
+END_LINES = 30
+MIDDLE_CHARACTERS = 200_000  # searched for an error, between the ends
+LINE_CHARACTERS = 200
+ASK_CHARACTERS = 320
+PASTE_CHARACTERS = 400
+MAX_TERMS = 48
+
+OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]")  # any letter that is not Latin
+
+# Words that only greet, agree, refuse or pass the turn.
+_PLEASANTRIES = frozenset(
+    terms(
+        """
+        ok okay k yes yeah yep yup y n nope nah sure fine right alright agreed correct exactly good
+        great nice cool perfect awesome excellent lgtm thanks thank thx ty cheers pls plz sorry oops
+        hi hello hey bye hm hmm oh ah well go ahead carry keep continue proceed next try wait stop
+        done looks sounds works one 好 好的 可以 谢谢 继续 はい ありがとう 了解 続けて
+        """
+    )
+)
+_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+_NOTIFICATION = re.compile(
+    r"<(task-notification|subagent_notification|command-\w+|local-command-\w+|bash-\w+)>"
+    r"|\[Request interrupted"
+)
+_PLAIN_WORD = re.compile(r"[\"'(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[\"'),.?!。？！]*|[^\x00-\x7f]\S*")
+_ERROR = re.compile(
+    r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|could not|unable|invalid"
+    r"|not found|no such|timed? ?out|warn|killed|unexpected|missing|\berr\b|^e  "
+)
+_ERROR_MARKS = ("Error", "ERROR", "error:")
+_FRAME = re.compile(r'\s*(File "|at \S+.*[:(]|Traceback |```|@@|diff --git|index \w+\.\.|--- )')
+# Times, addresses, hashes and rulers cost many tokens and mean nothing.
+_NOISE = re.compile(
+    r"\d[\d:.,/TZ+-]{5,}|\b(?=[a-f-]*\d)[\da-f-]{7,}\b|[^\w\s]{3,}|_{3,}|[\[\]{}\"`|]"
+)
+_UNENCODABLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\ud800-\udfff]")
+
+
+class Reading(Struct, frozen=True):
+    ask: str
+    paste: str
+    terms: tuple[str, ...]  # distinct, the ask's first
+    other_script: bool  # much of it is in a script that the model cannot read
+
+
+def is_addressed_to_the_client(prompt: str) -> bool:
+    """A slash command, or a notice that the coding agent sent to itself."""
+    start = prompt[:LINE_CHARACTERS].lstrip()
+    return bool(_COMMAND.match(start) or _NOTIFICATION.match(start))
+
+
+def is_chatter(reading: Reading) -> bool:
+    return all(term in _PLEASANTRIES or len(term) == 1 for term in reading.terms)
+
+
+def read_prompt(prompt: str) -> Reading:
+    lines = _lines(prompt)
+    if len(lines) <= 1:
+        return _reading(lines, [])
+    opening = list(takewhile(_is_typed, lines))
+    rest = lines[len(opening) :]
+    closing = list(takewhile(_is_typed, reversed(rest)))[::-1]
+    return _reading(opening + closing, rest[: len(rest) - len(closing)])
+
+
+def read_output(output: str) -> Reading:
+    """What a failed command printed, in which nothing is an ask."""
+    return _reading([], _lines(output))
+
+
+def _reading(typed: list[str], pasted: list[str]) -> Reading:
+    ask = _both_ends(" ".join(typed), ASK_CHARACTERS)
+    paste = _telling_lines(pasted)
+    found = list(dict.fromkeys(terms(f"{ask}\n{paste}")))
+    lead = ask or paste
+    other_script = len(OTHER_SCRIPT.findall(lead)) > len(lead) / 8
+    return Reading(ask, paste, tuple(found[:MAX_TERMS]), other_script)
+
+
+def _lines(text: str) -> list[str]:
+    if len(text) > 2 * END_CHARACTERS:
+        text = "\n".join([text[:END_CHARACTERS], *_buried_errors(text), text[-END_CHARACTERS:]])
+    lines = [line for line in _UNENCODABLE.sub("", text).splitlines() if line.strip()]
+    if len(lines) <= 2 * END_LINES:
+        return lines
+    errors = [line for line in lines[END_LINES:-END_LINES] if any(m in line for m in _ERROR_MARKS)]
+    return lines[:END_LINES] + errors[-len(_ERROR_MARKS) :] + lines[-END_LINES:]
+
+
+def _buried_errors(text: str) -> Iterable[str]:
+    end = len(text) - END_CHARACTERS
+    for mark in _ERROR_MARKS:
+        at = text.rfind(mark, max(END_CHARACTERS, end - MIDDLE_CHARACTERS), end)
+        if at >= 0:
+            before = text[at - LINE_CHARACTERS // 2 : at].rpartition("\n")[2]
+            yield before + text[at : at + LINE_CHARACTERS].partition("\n")[0]
+
+
+def _is_typed(line: str) -> bool:
+    """Whether a person wrote the line, as opposed to a program."""
+    words = line[-LINE_CHARACTERS:].split()
+    if not words or line[0].isspace() or _FRAME.match(line):
+        return False
+    plain = sum(1 for word in words if _PLAIN_WORD.fullmatch(word.removesuffix(":")))
+    if line.rstrip().endswith(("?", "？")):
+        return plain > 0
+    if not line[0].isalpha() or words[0].endswith(":") and len(words) > 1:
+        return False
+    conversational = any(word.lower() in FUNCTION_WORDS for word in words)
+    return plain >= len(words) * (0.6 if conversational else 0.9)
+
+
+def _both_ends(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text.strip()
+    return f"{text[: length // 2]} {text[-length // 2 :]}".strip()
+
+
+def _telling_lines(lines: list[str]) -> str:
+    """Errors first, then changed lines of a diff, then the rest; stack frames come last."""
+    clipped = (line[:LINE_CHARACTERS] for line in lines)
+    kept: dict[str, None] = {}
+    for line in sorted(clipped, key=_dullness):
+        kept[" ".join(_NOISE.sub(" ", line).split())] = None
+        if sum(map(len, kept)) >= PASTE_CHARACTERS:
+            break
+    return " ".join(kept)[:PASTE_CHARACTERS].strip()
+
+
+def _dullness(line: str) -> int:
+    if _FRAME.match(line):
+        return 3
+    if _ERROR.search(line.lower()):
+        return 0
+    return 1 if line.startswith(("+", "$")) else 2

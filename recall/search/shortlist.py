@@ -1,0 +1,102 @@
+"""The few claims worth a close look, by meaning and by keywords, from any number of partitions.
+
+Rarity is counted over all the partitions together, so that a word is not rare merely because the
+global partition holds two claims.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from recall.claims.types import Claim
+from recall.search.columns import Array
+from recall.search.keywords import document
+from recall.search.partition import Partition
+from recall.search.passages import Passages
+from recall.search.rows import Mask
+
+KEYWORD_SHARE = 0.37  # what the best BM25 score is worth, in cosine
+UNSEEN_CLAIMS = 20  # imagined beside the real ones, so that five claims make no word common
+
+Source = tuple[Partition, Mask]
+
+
+class Shortlist:
+    def __init__(
+        self, sources: Sequence[Source], terms: Sequence[str], vector: Array | None, size: int
+    ) -> None:
+        self.terms = terms
+        self._partitions = [partition for partition, _ in sources]
+        self.store_size = sum(partition.keyword_count for partition in self._partitions)
+        found = [
+            (score, number, row)
+            for number, source in enumerate(sources)
+            for row, score in _fused(source, terms, vector, size).items()
+        ]
+        best = sorted(found, reverse=True)[:size]
+        self._rows = [
+            np.array([row for _, owner, row in best if owner == number], np.intp)
+            for number in range(len(sources))
+        ]
+        self.claims: list[Claim] = [
+            claim
+            for partition, rows in zip(self._partitions, self._rows, strict=True)
+            for claim in partition.claims(rows)
+        ]
+
+    @cached_property
+    def overlap(self) -> Array:
+        """For each claim and each of the prompt's terms, 1 if the claim holds the term."""
+        held = [[term in own for term in self.terms] for own in map(terms_of, self.claims)]
+        return np.array(held, np.float32).reshape(len(self.claims), len(self.terms))
+
+    @cached_property
+    def term_rarity(self) -> Array:
+        holders = [sum(part.term_frequency(term) for part in self._partitions) for term in self.terms]
+        return self._rarity(np.array(holders))
+
+    def token_rarity(self, token_ids: Array) -> Array:
+        return self._rarity(sum(part.token_frequencies[token_ids] for part in self._partitions))
+
+    def passages(self) -> Passages:
+        """Those of all the claims, whose places in `claims` are the owners."""
+        parts, claims, tokens = [], 0, 0
+        for partition, rows in zip(self._partitions, self._rows, strict=True):
+            if len(rows):
+                part = partition.passages(rows)
+                starts = part.token_starts[bool(parts) :] + tokens
+                parts.append(part._replace(owners=part.owners + claims, token_starts=starts))
+                claims, tokens = claims + len(rows), tokens + len(part.token_ids)
+        return parts[0] if len(parts) == 1 else Passages(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _rarity(self, holders: Array | int) -> Array:
+        """Inverse document frequency, scaled so that it is 1 for what no claim holds."""
+        size = self.store_size + UNSEEN_CLAIMS
+        rarity: Array = np.log1p(np.maximum(size - holders, 1) / (holders + 0.5)) / np.log1p(2 * size)
+        return rarity
+
+
+@lru_cache(maxsize=512)
+def terms_of(claim: Claim) -> frozenset[str]:
+    return frozenset(document(claim).split())
+
+
+def _fused(
+    source: Source, terms: Sequence[str], vector: Array | None, size: int
+) -> dict[int, float]:
+    """A row that one search missed is given the last score that the search returned."""
+    partition, allowed = source
+    rows, scores = partition.matching(terms, size, allowed)
+    shares = (KEYWORD_SHARE * scores / scores.max(initial=1e-9)).tolist()
+    by_keywords = dict(zip(rows.tolist(), shares, strict=True))
+    if vector is None:
+        return by_keywords
+    rows, cosines = partition.nearest(vector, size, allowed)
+    by_meaning = dict(zip(rows.tolist(), cosines.tolist(), strict=True))
+    least_share = shares[-1] if len(shares) == size else 0.0
+    least_cosine = min(by_meaning.values(), default=0.0)
+    return {
+        row: by_meaning.get(row, least_cosine) + by_keywords.get(row, least_share)
+        for row in by_meaning | by_keywords
+    }
