@@ -21,9 +21,12 @@ app = typer.Typer()
 
 @app.command()
 def search(
-    query: Annotated[list[str] | None, typer.Argument(help="Words, a question or an error.")] = None,
+    query: Annotated[
+        list[str] | None, typer.Argument(help="Words, a question or an error.")
+    ] = None,
     limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, max=recalling.MAX_RESULTS, help="The most to show.")
+        int,
+        typer.Option("--limit", "-n", min=1, max=recalling.MAX_RESULTS, help="The most to show."),
     ] = 10,
     as_json: terminal.AsJson = False,
     from_stdin: Annotated[
@@ -63,7 +66,9 @@ def why(
         return
     terminal.show(styled(one_line(explanation.prompt), bold=True))
     if explanation.injected:
-        terminal.show("", "Injected:", *(f"  {terminal.claim_line(c)}" for c in explanation.injected))
+        terminal.show(
+            "", "Injected:", *(f"  {terminal.claim_line(c)}" for c in explanation.injected)
+        )
     if explanation.note:
         terminal.show("", explanation.note)
     elif not explanation.candidates:

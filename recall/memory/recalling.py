@@ -44,7 +44,9 @@ def search(call: Call, query: str, limit: int = 10, everywhere: bool = False) ->
     claims = rank(sources, read_prompt(query), memory.indexes.embedder(), call.place.folder, limit)
     if memory.writable and call.linked:
         _log_search(call, query, claims, began)
-    here = {claim.id: claim for claim in checked(call, [c for c in claims if c.workspace in call.scope])}
+    here = {
+        claim.id: claim for claim in checked(call, [c for c in claims if c.workspace in call.scope])
+    }
     return [here.get(claim.id, claim) for claim in claims]
 
 
@@ -53,17 +55,18 @@ def why(call: Call, prompt: str | None = None) -> Explanation:
     """How the gate judges a prompt now: the one given, or that of the last injection."""
     from recall.search.reading import read_output, read_prompt
 
-    policy, injected, occasion = _policy(call, ()), (), "prompt"
+    policy, occasion = _policy(call, ()), "prompt"
+    injected: tuple[Claim, ...] = ()
+    candidates: list[Weighed] = []
     if prompt is None:
         last = _last_injection(call)
         prompt, occasion = last.query, last.occasion
         injected = tuple(call.memory.ledger.claims_by_id(last.claims).values())
     reading = read_output(prompt) if occasion == "error" else read_prompt(prompt)
+    note = _reason_for_silence(prompt, reading)
     if occasion == "file":
-        note, candidates = "These claims refer to a file that the agent read or edited.", []
-    elif note := _reason_for_silence(prompt, reading):
-        candidates = []
-    else:
+        note = "These claims refer to a file that the agent read or edited."
+    if note is None:
         candidates = _weigh(call, reading, policy, None, every_claim=True)
         if candidates and all(candidate.cosine is None for candidate in candidates):
             note = "Keywords alone judged this: the model is missing, or cannot read this script."

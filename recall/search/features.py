@@ -21,7 +21,9 @@ CHANCE_FIT = 0.55
 CHANCE_KEYWORDS = 0.6
 
 
-def keyword_features(shortlist: Shortlist, reading: Reading, telling: Mapping[str, float]) -> Features:
+def keyword_features(
+    shortlist: Shortlist, reading: Reading, telling: Mapping[str, float]
+) -> Features:
     """`telling` is below 1 for the words that turn up in any project's prompts."""
     overlap = shortlist.overlap
     weights = shortlist.term_rarity * [telling.get(term, 1.0) for term in reading.terms]

@@ -44,7 +44,7 @@ def rank(
         scores += by_meaning.max() - KEYWORDS_ALONE
         scores[matches.places] = by_meaning
     scores += [np.log(claim.trust) + NEARNESS * nearness(claim, folder) for claim in claims]
-    order = np.lexsort(([-claim.created for claim in claims], -scores))
+    order = np.lexsort((-np.array([claim.created for claim in claims]), -scores))
     return [claims[place] for place in order[:limit]]
 
 

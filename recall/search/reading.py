@@ -120,7 +120,7 @@ def _is_typed(line: str) -> bool:
     plain = sum(1 for word in words if _PLAIN_WORD.fullmatch(word.removesuffix(":")))
     if line.rstrip().endswith(("?", "？")):
         return plain > 0
-    if not line[0].isalpha() or words[0].endswith(":") and len(words) > 1:
+    if not line[0].isalpha() or (words[0].endswith(":") and len(words) > 1):
         return False
     conversational = any(word.lower() in FUNCTION_WORDS for word in words)
     return plain >= len(words) * (0.6 if conversational else 0.9)

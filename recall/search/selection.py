@@ -38,10 +38,15 @@ def weigh(
     """Those to inject come first, the nearest to the session's folder leading."""
     chances = relevance(shortlist, reading, prompt, matches).tolist()
     candidates = []
-    for claim, chance, held in zip(shortlist.claims, chances, shortlist.overlap.tolist(), strict=True):
+    for claim, chance, held in zip(
+        shortlist.claims, chances, shortlist.overlap.tolist(), strict=True
+    ):
         shared = tuple(term for term, holds in zip(reading.terms, held, strict=True) if holds)
         candidate = Weighed(claim, chance, chance * claim.trust, shared)
-        if any(_overlap(read_prompt(p).terms, reading.terms) >= UNWANTED_TERMS for p in claim.unwanted_for):
+        if any(
+            _overlap(read_prompt(p).terms, reading.terms) >= UNWANTED_TERMS
+            for p in claim.unwanted_for
+        ):
             candidate.verdict = "marked irrelevant to such a prompt"
         candidates.append(candidate)
     vectors = _note_matches(candidates, matches) if matches else {}
@@ -67,7 +72,12 @@ def select(candidates: list[Weighed], policy: Policy, vectors: dict[str, Array])
 
 
 def _note_matches(candidates: list[Weighed], matches: Matches) -> dict[str, Array]:
-    measures = (matches.best_cosine, matches.forward.mean(axis=1), matches.reverse, matches.unwanted)
+    measures = (
+        matches.best_cosine,
+        matches.forward.mean(axis=1),
+        matches.reverse,
+        matches.unwanted,
+    )
     vectors = {}
     for place, vector, cosine, late, reverse, unwanted in zip(
         matches.places.tolist(), matches.text_vectors, *(m.tolist() for m in measures), strict=True
@@ -100,7 +110,11 @@ def _precedence(candidate: Weighed) -> tuple[bool, float, float, float]:
 def _say_the_same(one: Claim, other: Claim, vectors: dict[str, Array]) -> bool:
     if other.id in one.conflicts or one.replaces == other.id:
         return False  # the difference is the news
-    if one.id in vectors and other.id in vectors and vectors[one.id] @ vectors[other.id] >= SAME_COSINE:
+    if (
+        one.id in vectors
+        and other.id in vectors
+        and vectors[one.id] @ vectors[other.id] >= SAME_COSINE
+    ):
         return True
     return _overlap(terms(one.text), terms(other.text)) >= SAME_TERMS
 

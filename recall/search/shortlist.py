@@ -53,7 +53,9 @@ class Shortlist:
 
     @cached_property
     def term_rarity(self) -> Array:
-        holders = [sum(part.term_frequency(term) for part in self._partitions) for term in self.terms]
+        holders = [
+            sum(part.term_frequency(term) for part in self._partitions) for term in self.terms
+        ]
         return self._rarity(np.array(holders))
 
     def token_rarity(self, token_ids: Array) -> Array:
@@ -61,19 +63,26 @@ class Shortlist:
 
     def passages(self) -> Passages:
         """Those of all the claims, whose places in `claims` are the owners."""
-        parts, claims, tokens = [], 0, 0
+        parts: list[Passages] = []
+        claims = tokens = 0
         for partition, rows in zip(self._partitions, self._rows, strict=True):
             if len(rows):
                 part = partition.passages(rows)
                 starts = part.token_starts[bool(parts) :] + tokens
                 parts.append(part._replace(owners=part.owners + claims, token_starts=starts))
                 claims, tokens = claims + len(rows), tokens + len(part.token_ids)
-        return parts[0] if len(parts) == 1 else Passages(*map(np.concatenate, zip(*parts, strict=True)))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else Passages(*map(np.concatenate, zip(*parts, strict=True)))
+        )
 
     def _rarity(self, holders: Array | int) -> Array:
         """Inverse document frequency, scaled so that it is 1 for what no claim holds."""
         size = self.store_size + UNSEEN_CLAIMS
-        rarity: Array = np.log1p(np.maximum(size - holders, 1) / (holders + 0.5)) / np.log1p(2 * size)
+        rarity: Array = np.log1p(np.maximum(size - holders, 1) / (holders + 0.5)) / np.log1p(
+            2 * size
+        )
         return rarity
 
 
