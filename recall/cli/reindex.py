@@ -6,7 +6,6 @@ import typer
 
 from recall.claims.errors import RecallError
 from recall.cli import terminal
-from recall.host.home import model_cache
 from recall.memory import reindexing
 from recall.search.model import fetch_model
 
@@ -24,7 +23,7 @@ def reindex(
     """
     door = terminal.open_door()
     try:
-        fetch_model(model_cache())
+        fetch_model()
     except RecallError as error:
         terminal.warn(f"warning: {error}")
     with terminal.progress_bar(door, "Indexing"):

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from recall.claims.errors import RecallError
 from recall.claims.types import GLOBAL
-from recall.host.home import model_cache
 from recall.memory.call import Progress
 from recall.search import model
 from recall.search.loading import ModelLoader
@@ -38,7 +37,7 @@ log = logging.getLogger(__name__)
 class Indexes:
     def __init__(self, memory: "Memory") -> None:
         self._memory = memory
-        self._model = ModelLoader(model_cache())
+        self._model = ModelLoader()
         self._feeds: dict[str, Feed] = {}
         self._lock = threading.Lock()
         self._download: Future[None] | None = None
@@ -199,7 +198,7 @@ class Indexes:
                 self._download = self._memory.later(self._fetch_in_child, lane="model")
                 return False
         try:
-            model.fetch_model(model_cache())
+            model.fetch_model()
         except RecallError as error:
             log.warning("%s", error)
             return False
@@ -209,7 +208,7 @@ class Indexes:
         from recall.search.child import run_module
 
         try:
-            run_module(model.__name__, [model_cache()], self._memory.give_way)
+            run_module(model.__name__, [], self._memory.give_way)
         except ChildProcessError:
             log.warning("the model could not be fetched, so keywords answer alone")
             self._next_download = time.monotonic() + DOWNLOAD_RETRY_SECONDS

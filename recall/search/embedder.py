@@ -6,7 +6,6 @@ the runtime's own threads would spin between prompts.
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ class Embedding(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, cache: Path) -> None:
+    def __init__(self) -> None:
         """Load the model, which `model_is_here` has vouched for."""
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -43,9 +42,9 @@ class Embedder:
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
-            model_folder(cache) / WEIGHTS, options, providers=["CPUExecutionProvider"]
+            model_folder() / WEIGHTS, options, providers=["CPUExecutionProvider"]
         )
-        self._tokenizer = Tokenizer.from_file(model_folder(cache) / TOKENIZER).compile()
+        self._tokenizer = Tokenizer.from_file(model_folder() / TOKENIZER).compile()
 
     def tokenize(self, text: str, max_tokens: int = MAX_TOKENS) -> list[int]:
         """The ids of the first tokens, leaving room within `max_tokens` for the two marks."""

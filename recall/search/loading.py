@@ -1,7 +1,6 @@
 """The model loads on a thread of its own, so that nobody waits for it longer than they choose."""
 
 import threading
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall.search.model import model_is_here
@@ -11,9 +10,8 @@ if TYPE_CHECKING:
 
 
 class ModelLoader:
-    def __init__(self, cache: Path) -> None:
+    def __init__(self) -> None:
         self.embedder: Embedder | None = None
-        self._cache = cache
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
 
@@ -35,7 +33,7 @@ class ModelLoader:
         return self.embedder
 
     def _load(self) -> None:
-        if model_is_here(self._cache):
+        if model_is_here():
             from recall.search.embedder import Embedder
 
-            self.embedder = Embedder(self._cache)
+            self.embedder = Embedder()

@@ -6,10 +6,10 @@ matches, so a download that was cut short or tampered with is never loaded.
 
 import hashlib
 import os
-import sys
 from pathlib import Path
 
 from recall.claims.errors import RecallError
+from recall.host.home import model_cache
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -24,43 +24,43 @@ DIMENSIONS = 384
 VOCABULARY = 30_522
 
 
-def model_folder(cache: Path) -> Path:
+def model_folder() -> Path:
     """The pinned revision, in the layout of a Hugging Face cache."""
-    return cache / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
+    return model_cache() / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots" / REVISION
 
 
-def model_is_here(cache: Path) -> bool:
-    return all(_is_whole(cache, name) for name in CHECKSUMS)
+def model_is_here() -> bool:
+    return all(map(_is_whole, CHECKSUMS))
 
 
-def fetch_model(cache: Path) -> None:
+def fetch_model() -> None:
     """Download what is missing or damaged, with a progress bar if stderr is a terminal."""
     for name in CHECKSUMS:
-        if not _is_whole(cache, name):
-            _download(cache, name)
+        if not _is_whole(name):
+            _download(name)
 
 
-def _is_whole(cache: Path, name: str) -> bool:
+def _is_whole(name: str) -> bool:
     try:
-        with open(model_folder(cache) / name, "rb") as file:
+        with open(model_folder() / name, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == CHECKSUMS[name]
     except OSError:
         return False
 
 
-def _download(cache: Path, name: str) -> None:
+def _download(name: str) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
     cure = "check the network, then run `recall reindex`; until then keywords answer alone"
-    path = model_folder(cache) / name
+    path = model_folder() / name
     try:
         _discard(path)
-        hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=cache, token=False)
+        hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=model_cache(), token=False)
     except Exception as error:  # each release of the hub's HTTP client has its own errors
         raise RecallError(f"the embedding model could not be fetched: {error}", cure) from error
-    if not _is_whole(cache, name):
+    if not _is_whole(name):
         _discard(path)
         raise RecallError(f"the downloaded {name} does not match its checksum", cure)
 
@@ -72,4 +72,4 @@ def _discard(path: Path) -> None:
 
 
 if __name__ == "__main__":  # how the daemon downloads without holding an HTTP client for good
-    fetch_model(Path(sys.argv[1]))
+    fetch_model()
