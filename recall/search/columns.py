@@ -163,7 +163,7 @@ class Growing:
 
     def extend(self, more: Array) -> None:
         start, stop = len(self), len(self) + more.shape[-1]
-        if stop > self._buffer.shape[-1]:
+        if stop >= self._buffer.shape[-1]:  # the first array, which may be read-only, is full
             self._buffer = np.empty((*more.shape[:-1], stop + stop // 8), self.array.dtype)
             self._buffer[..., :start] = self.array
         self._buffer[..., start:stop] = more
