@@ -15,7 +15,7 @@ from recall.memory import remember
 from recall.memory.call import Call
 from recall.memory.service import Memory
 
-RECALL = [sys.executable, "-m", "recall"]
+RECALL = [sys.executable, "-P", "-m", "recall"]
 DAY = 86_400
 
 
