@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from recall.daemon import launch
 from recall.host.actor import AGENT_VARIABLES
-from recall.host.home import Home, model_cache
+from recall.host.home import Home
 from recall.search.model import fetch_model
 from tests.harness import Clock, Hooks, InProcess, Recall, make_repository
 
@@ -35,7 +35,7 @@ def pytest_configure(config):
     os.environ.setdefault("RECALL_MODEL_DIR", str(config.rootpath / ".venv" / "models"))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if not hasattr(config, "workerinput"):
-        fetch_model(model_cache())
+        fetch_model()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import typer
 from recall.claims.errors import RecallError
 from recall.cli import terminal
 from recall.daemon import launch
-from recall.host.home import Home, model_cache
+from recall.host.home import Home
 from recall.memory import status as inside
 
 app = typer.Typer()
@@ -24,7 +24,7 @@ def start(as_json: terminal.AsJson = False) -> None:
     from recall.search.model import fetch_model
 
     try:
-        fetch_model(model_cache())
+        fetch_model()
     except RecallError as error:
         terminal.warn(f"warning: {error}")
     door = terminal.open_door()

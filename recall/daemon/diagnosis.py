@@ -57,7 +57,7 @@ def _permissions(door: Door) -> Iterator[Check]:
 
 
 def _model(door: Door) -> Iterator[Check]:
-    if model_is_here(model_cache()):
+    if model_is_here():
         yield Check("model", f"its checksums match, in {model_cache()}")
     else:
         cure = "with a network, run: recall daemon start"
@@ -91,7 +91,7 @@ def _daemon(door: Door) -> Iterator[Check]:
         raise RecallError("it is running but does not answer", "recall daemon restart")
     launch.start(home)
     try:
-        if model_is_here(model_cache()):
+        if model_is_here():
             door.run(status.warm)
         now = door.run(status.status)
         state = f"running, pid {now.pid}" if was_running else "idle, and it starts when needed"

@@ -1,0 +1,56 @@
+"""Run the benchmarks with: pytest bench --data DATA_FOLDER
+
+Each figure goes to `report`, and all are printed together at the end.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bench.stores import store
+from recall.daemon import launch
+
+_FIGURES = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, help="the folder of the evaluation sets")
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("figures")
+    for line in _FIGURES:
+        terminalreporter.write_line(line)
+
+
+@pytest.fixture(scope="session")
+def data(request):
+    return request.config.getoption("--data") or pytest.skip("pass --data DATA_FOLDER")
+
+
+@pytest.fixture
+def report(request):
+    def add(**figures):
+        shown = (f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in figures.items())
+        _FIGURES.append(f"{request.node.name}: {' '.join(shown)}")
+
+    return add
+
+
+@pytest.fixture
+def running(data, tmp_path_factory):
+    """`running(claims, cues=...)` is a copy of that store, with its daemon warm."""
+    started = []
+
+    def start(claims, *, cues):
+        copy = store(data, claims, cues=cues).copy_to(tmp_path_factory.mktemp("r") / "home")
+        started.append(copy)
+        command = [sys.executable, "-P", "-m", "recall", "daemon", "start"]
+        subprocess.run(command, cwd=copy.project, env=copy.environment, check=True)
+        return copy
+
+    yield start
+    for copy in started:
+        launch.stop(copy.home)

@@ -1,0 +1,58 @@
+"""Timing whole processes, from start to exit, beside a baseline from the same moment."""
+
+import json
+import random
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+from recall.claims.types import Actor
+from recall.daemon.door import Door
+from recall.hook.launcher import hook_command
+from recall.memory import status
+
+BARE_START = [sys.executable, "-IS", "-c", "pass"]
+IMPORT_TYPER = [sys.executable, "-c", "import typer"]
+
+
+def timed(command, *, stdin=b"", **options):
+    """The milliseconds that a command took, and what it printed."""
+    started = time.perf_counter()
+    done = subprocess.run(command, input=stdin, stdout=subprocess.PIPE, check=True, **options)
+    return (time.perf_counter() - started) * 1000, done.stdout
+
+
+def hook(store, event, session, **fields):
+    payload = {"session_id": session, "cwd": str(store.project), "hook_event_name": event} | fields
+    command = ["/bin/sh", "-c", hook_command("claude", event)]
+    return timed(command, stdin=json.dumps(payload).encode(), env=store.environment)
+
+
+def bare_start(store):
+    return timed(BARE_START, env=store.environment)[0]
+
+
+def percentile(times, share):
+    return float(np.percentile(times, share))
+
+
+def inside(store):
+    return Door(store.home, Actor("bench"), store.project).run(status.status)
+
+
+def answered(store):
+    """How many hooks have printed the daemon's answer within their budget."""
+    time.sleep(0.1)
+    requests = inside(store).requests
+    return requests["hooks"] - requests["missed the budget"]
+
+
+def varied_prompts(data, count):
+    """Equal shares of real typed prompts, tasks with their pastes, and programming questions."""
+    shuffle, pools = random.Random(7), []
+    for name in ("capture", "tasks", "conala"):
+        lines = (data / name / "prompts.jsonl").read_text(encoding="utf-8").splitlines()
+        pools.append([json.loads(line)["text"] for line in shuffle.sample(lines, len(lines))])
+    return [pools[n % 3][n // 3 % len(pools[n % 3])] for n in range(count)]
