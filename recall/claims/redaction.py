@@ -60,7 +60,7 @@ class Redactor:
         for pattern in self._extra:
             for match in pattern.finditer(data):
                 if match.group().strip(b"\0"):
-                    yield _Span(*match.span(), len(RULES), _CUSTOM)
+                    yield _Span(match.start(), match.end(), len(RULES), _CUSTOM)
 
 
 def _options() -> Any:

@@ -1,0 +1,1 @@
+"""Readers of files of claims: our own JSON Lines, and what other tools keep. None writes."""

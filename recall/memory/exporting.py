@@ -1,0 +1,44 @@
+"""A workspace's claims, to be taken elsewhere. What was learned from prompts stays behind."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from recall.capture.importers.jsonl import EXPORT_MARK
+from recall.claims.types import LIVE_STATES, Claim
+from recall.host.git import ignored
+from recall.memory.call import Call, reads
+
+
+class Export(Struct, frozen=True):
+    project: str
+    claims: list[Claim]  # oldest first
+    ignored: set[str]  # the refs that git ignores, which an import would refuse
+
+
+@reads
+def export(call: Call, every_state: bool) -> Export:
+    from recall.memory.receipts import checked
+
+    states = () if every_state else LIVE_STATES
+    claims = checked(call, call.memory.ledger.claims(call.scope, states=states, order="oldest"))
+    shareable = [replace(claim, private_cues=(), unwanted_for=()) for claim in claims]
+    paths = list({ref.path for claim in claims for ref in claim.refs if not ref.vault})
+    return Export(call.place.root.name, shareable, ignored(call.place.root, paths))
+
+
+def as_json_lines(found: Export) -> Iterator[bytes]:
+    """Each line is a claim as `--json` prints it, which `recall import` can read back."""
+    for claim in found.claims:
+        line = msgspec.to_builtins(claim) | {
+            "created": datetime.fromtimestamp(claim.created, UTC),
+            "files": [
+                ref.path for ref in claim.refs if not (ref.vault or ref.path in found.ignored)
+            ],
+            EXPORT_MARK: "recall",
+        }
+        del line["private_cues"], line["unwanted_for"]
+        yield msgspec.json.encode(line) + b"\n"
