@@ -17,6 +17,7 @@ from recall.claims.types import Ref
 from recall.sources.reading import Content, OutOfTimeError, Stamp, Tree
 
 MAX_REMEMBERED_FILES = 50_000
+_GRACE_SECONDS = 0.001  # enough for a few ordinary files, even after a search that ran late
 
 
 class Checker:
@@ -50,6 +51,7 @@ class Checker:
         self, tree: Tree, refs: Collection[Ref], deadline: float
     ) -> tuple[dict[Ref, Ref], frozenset[Ref]]:
         """Each ref with the best status known by the deadline, and those that `check` may amend."""
+        deadline = max(deadline, time.monotonic() + _GRACE_SECONDS)
         checked, undecided = {}, set()
         for ref in refs:
             try:
