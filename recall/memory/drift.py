@@ -85,7 +85,7 @@ def remove_unused_snapshots(
 
     Those that a session read lately are spared, unless they belong to the refs just purged.
     """
-    snapshots = Sources.of(call.memory).snapshots
+    snapshots = call.memory.part(Sources).snapshots
     stored = snapshots.last_read()
     if not stored:
         return 0

@@ -60,7 +60,7 @@ def add_vault(call: Call, folder: str) -> Vault:
     root = Path(os.path.realpath(call.folder / os.path.expanduser(folder)))
     if not (root.is_dir() and os.access(root, os.R_OK) and is_text(str(root))):
         raise RecallError(f"{root} is not a folder that can be read", "name the vault's folder")
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     vault, others = sources.tree(root), sources.vaults()
     name = _name_for(root, others)
 
@@ -79,7 +79,7 @@ def add_vault(call: Call, folder: str) -> Vault:
 @writes
 def remove_vault(call: Call, vault: str) -> str:
     """Forget a vault, given its name or folder, and delete its index. The notes are untouched."""
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     vaults = sources.vaults()
     root = Path(os.path.realpath(call.folder / os.path.expanduser(vault)))
     name = vault if vault in vaults else next((n for n in vaults if vaults[n].root == root), None)
@@ -92,7 +92,7 @@ def remove_vault(call: Call, vault: str) -> str:
 
 @reads
 def list_vaults(call: Call) -> list[Vault]:
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     return [
         Vault(name, str(tree.root), len(sources.index(tree).paths()))
         if tree.root.is_dir()
@@ -105,7 +105,7 @@ def list_vaults(call: Call) -> list[Vault]:
 def search_notes(call: Call, query: str, limit: int = 10) -> list[Hit]:
     """The notes that hold every word, best first; if there are none, those that hold any."""
     started = time.perf_counter()
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     vaults = _available(sources)
     limit = max(1, min(limit, MAX_RESULTS))
     hits: list[Hit] = []
@@ -135,7 +135,7 @@ def show_note(call: Call, name: str) -> Note:
         raise RecallError(f"several notes are called {name!r}: {choices}", "give more of its path")
     [note] = found
     note_files(call, [str(note.file)])
-    index, path = Sources.of(call.memory).index(note.tree), note.ref.path
+    index, path = call.memory.part(Sources).index(note.tree), note.ref.path
     text = index.text(path)
     parsed = parse_note(path, text)
     return Note(
@@ -153,7 +153,7 @@ def show_note(call: Call, name: str) -> Note:
 
 def notes_called(call: Call, name: str) -> list[Source]:
     """By its file; else by its path, or the end of that; else by its title or an alias."""
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     vaults = {vault: tree for vault, tree in sources.vaults().items() if tree.root.is_dir()}
     name = next(iter(links_in(name)), name)
     if not is_text(name):

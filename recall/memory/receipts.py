@@ -118,7 +118,7 @@ def _read(trees: Trees, files: Sequence[Source]) -> Iterator[tuple[Source, Conte
         if content:
             trees.sources.checker.remember(tree, ref.path, content)
             blob = blob_id(content.data) if tree.in_git and content.data is not None else None
-            ref = replace(ref, hash=content.hash, blob=blob)
+            ref = replace(ref, hash=content.hash, blob=blob, size=content.stamp.size)
         yield Source(tree, ref), content
 
 

@@ -36,11 +36,6 @@ class Sources:
         self._opening = threading.Lock()
         self._indexes: dict[Path, tuple[str, VaultIndex]] = {}
 
-    @classmethod
-    def of(cls, memory: "Memory") -> "Sources":
-        sources: Sources = vars(memory).setdefault("sources", cls(memory))
-        return sources
-
     def redact(self, text: str) -> str:
         return self._memory.redactor.redact(text).text
 
@@ -79,7 +74,7 @@ class Trees:
 
     def __init__(self, call: Call) -> None:
         self._call = call
-        self.sources = Sources.of(call.memory)
+        self.sources = call.memory.part(Sources)
         self.here = self.sources.tree(call.place.root, in_git=call.place.git_dir is not None)
         self._vaults: dict[str, Tree] | None = None
         self._workspaces: dict[str, Tree | None] = {call.workspace: self.here}

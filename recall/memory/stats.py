@@ -155,7 +155,7 @@ def _latency(times: list[float]) -> Latency | None:
 
 
 def _vault_use(call: Call) -> list[VaultUse]:
-    sources = Sources.of(call.memory)
+    sources = call.memory.part(Sources)
     vaults = {name: tree for name, tree in sources.vaults().items() if tree.root.is_dir()}
     cited = {str(file) for file in claims_by_note(call)} if vaults else set()
     use = []

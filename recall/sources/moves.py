@@ -23,7 +23,7 @@ def find_moves(
     renamed = _renamed_in_git(tree, {ref.path for ref in missing}) if tree.in_git else {}
     moves = {ref: renamed[ref.path] for ref in missing if ref.path in renamed}
     # Any two empty files are equal, so an empty one cannot be followed by its hash.
-    lost = [ref for ref in missing if ref not in moves and getattr(ref, "size", None) != 0]
+    lost = [ref for ref in missing if ref not in moves and ref.size != 0]
     copies: dict[str | None, list[str]] = {}
     candidates = dict(_candidates(tree, lost)) if lost else {}
     for path in tree.readable(candidates):
@@ -40,8 +40,8 @@ def _name(path: str) -> str:
 
 def _candidates(tree: Tree, lost: list[Ref]) -> Iterator[tuple[str, Stamp]]:
     """The files worth hashing: those of the right size or, where none is known, the right name."""
-    sizes = {getattr(ref, "size", None) for ref in lost}
-    names = {_name(ref.path) for ref in lost if getattr(ref, "size", None) is None}
+    sizes = {ref.size for ref in lost}
+    names = {_name(ref.path) for ref in lost if ref.size is None}
     for path in itertools.islice(_files(tree), MAX_FILES_SEARCHED):
         try:
             status = os.lstat(f"{tree.root}/{path}")

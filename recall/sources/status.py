@@ -77,7 +77,7 @@ class Checker:
             return replace(ref, status="missing", moved_to=None)
         same = ref.hash is None or (
             stat.S_ISREG(status.st_mode)
-            and getattr(ref, "size", None) in (None, status.st_size)
+            and ref.size in (None, status.st_size)
             and self._hash(tree, path, Stamp.of(status), deadline) == ref.hash
         )
         if path == ref.path:
