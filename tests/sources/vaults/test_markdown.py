@@ -4,7 +4,24 @@ from hypothesis import strategies as st
 from recall.sources.vaults.markdown import parse_note, sections
 from recall.sources.vaults.schema import document, read_query
 
-MARKS = ["---\n", "\n", "# ", "#", "```", "[[", "]]", "|", ": ", "- ", "[", "{", "&a", "*a", '"', "? "]
+MARKS = [
+    "---\n",
+    "\n",
+    "# ",
+    "#",
+    "```",
+    "[[",
+    "]]",
+    "|",
+    ": ",
+    "- ",
+    "[",
+    "{",
+    "&a",
+    "*a",
+    '"',
+    "? ",
+]
 markdown = st.lists(st.sampled_from([*MARKS, "tags", "a"]) | st.text(max_size=4)).map("".join)
 
 
