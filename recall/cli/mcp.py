@@ -1,0 +1,20 @@
+"""`recall mcp`."""
+
+import typer
+
+from recall.cli import terminal
+from recall.host.home import Home
+
+app = typer.Typer()
+
+
+@app.command()
+def mcp() -> None:
+    """Serve this workspace's memory to an MCP client, on stdin and stdout.
+
+    Example: recall --workspace ~/shop mcp
+    """
+    from recall.mcp.server import open_server
+
+    with open_server(Home.from_environment(), terminal.current_folder()) as server:
+        server.run()

@@ -1,0 +1,148 @@
+"""The tools. Each acts as an agent, whoever started the server, so none can confirm or erase.
+
+A tool's docstring is its description, and is paid for in every session's context.
+"""
+
+import os
+import re
+import threading
+from pathlib import Path
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
+
+from recall.claims.errors import RecallError
+from recall.claims.types import Actor, Draft, Kind
+from recall.claims.wording import inert
+from recall.daemon.door import Door
+from recall.host.home import Home
+from recall.mcp import results
+from recall.mcp.results import MAX_LISTED, ClaimResult
+from recall.memory import browsing, drift, notes, recalling
+from recall.memory import remember as remembering
+from recall.memory.call import Arguments, Result, UseCase
+
+MAX_RESULTS = 50
+
+Request = Context[Any, Any]
+Cues = Annotated[
+    tuple[str, ...],
+    Field(description="Three things that someone who does not know this would ask or report."),
+]
+Limit = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
+
+_CLAIM_ID = re.compile(r"\s*\[?[0-9a-fA-F]{4,}\]?\s*")
+_OUTCOMES = {
+    "added": "filed as a proposal, which only a person can confirm",
+    "reinforced": "already known; this session now counts towards it",
+    "held": "already known; nothing changed",
+}
+# Cures are written for the command line, which is not what this caller must mend.
+_CURES = {
+    "recall add --kind decision": "call again with `reason`",
+    "recall add ": "call again with `text`",
+    r"recall correct (\w+)": r'call again with replaces="\1"',
+    "recall list": "`search` for it",
+    "recall notes search": "`search` with include_notes",
+}
+
+
+class Librarian:
+    def __init__(self, home: Home, folder: Path) -> None:
+        # Gemini names no session. One of our own still keeps a repeat from counting twice.
+        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{os.urandom(8).hex()}"
+        self._door = Door(home, Actor("mcp"), folder, long_lived=True)
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._door.close()
+
+    def remember(
+        self,
+        request: Request,
+        text: Annotated[str, Field(description="One or two sentences that stand alone.")],
+        kind: Kind = "discovery",
+        reason: Annotated[str, Field(description="Why. A decision needs one.")] = "",
+        title: str = "",
+        when: Cues = (),
+        files: Annotated[tuple[str, ...], Field(description="Files or notes it rests on.")] = (),
+        topic: str = "",
+        replaces: Annotated[str, Field(description="The id of a claim that it corrects.")] = "",
+    ) -> results.Remembered:
+        """Propose a lesson for later sessions: settled, worth an hour, and not in the docs."""
+        draft = Draft(
+            text,
+            kind,
+            title=title or None,
+            reason=reason or None,
+            when=when,
+            files=files,
+            topic=topic or None,
+            replaces=replaces or None,
+        )
+        outcome = self._run(request, remembering.add, draft)
+        assert outcome.claim is not None
+        return results.Remembered(
+            outcome=_OUTCOMES[outcome.status], claim=ClaimResult.of(outcome.claim)
+        )
+
+    def search(
+        self, request: Request, query: str, limit: Limit = 5, include_notes: bool = False
+    ) -> results.Found:
+        """Search what earlier sessions learned here, nearest first. Judge whether each fits."""
+        claims = self._run(request, recalling.search, query, limit)
+        found = results.Found(claims=[ClaimResult.of(claim) for claim in claims])
+        if include_notes and not self._run(request, notes.list_vaults):
+            found.remark = "no vault of notes is registered"
+        elif include_notes:
+            hits = self._run(request, notes.search_notes, query, limit)
+            found.notes = [results.NoteHit.of(hit) for hit in hits]
+        return found
+
+    def show(
+        self,
+        request: Request,
+        id: Annotated[str, Field(description="A claim's id, or a note's path or [[name]].")],
+    ) -> results.Shown:
+        """One claim with its history and any drift in its sources, or one note."""
+        if not _CLAIM_ID.fullmatch(id):
+            return results.Shown(
+                note=results.NoteResult.of(self._run(request, notes.show_note, id))
+            )
+        dossier = self._run(request, browsing.show, id)
+        [drifted] = self._run(request, drift.drift, dossier.claim.id)
+        first, *later = dossier.history
+        return results.Shown(
+            claim=ClaimResult.of(dossier.claim),
+            history=[results.Happening.of(entry) for entry in (first, *later[-MAX_LISTED:])],
+            earlier_positions=[ClaimResult.of(claim) for claim in dossier.behind],
+            drift=[results.Drift.of(change) for change in drifted.changes],
+        )
+
+    def add_cues(self, request: Request, id: str, when: Cues) -> ClaimResult:
+        """Give cues to a claim that has no `when`, so that it is recalled at the right moment."""
+        return ClaimResult.of(self._run(request, remembering.add_cues, id, when))
+
+    def _run(
+        self,
+        request: Request,
+        use_case: UseCase[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        named = (request.request_context.meta or {}).get("sessionId")  # by Codex, at each call
+        with self._lock:
+            self._door.actor = Actor("mcp", session=str(named or self._session))
+            try:
+                return self._door.run(use_case, *args, **kwargs)
+            except RecallError as error:
+                raise ToolError(inert(_as_a_tool_call(error))) from error
+
+
+def _as_a_tool_call(error: RecallError) -> str:
+    cure = error.cure or ""
+    for command, advice in _CURES.items():
+        cure = re.sub(f"{command}.*", advice, cure)
+    return f"{error.cause}. Try: {cure}" if cure else error.cause
