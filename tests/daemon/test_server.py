@@ -60,7 +60,7 @@ def test_a_bad_client_ends_only_its_own_connection(home, door):
     for bad in (b"\xff" * 100, *map(client.framed, (b"", b"Cjunk", b"Hjunk", b"?"))):
         with proved(home) as connection:
             connection.sendall(bad)
-            assert connection.recv(100) == b""
+            assert is_hung_up(connection)
     with proved(home) as early:
         early.sendall(client.framed(b"C" + b"x" * 100)[:50])
     raw(home).close()

@@ -121,7 +121,7 @@ def test_a_full_disk_gives_a_clear_error_and_no_half_write(home, project, recall
     full = subprocess.run(
         [*RECALL, "add", "word " * 390],
         cwd=project,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (33_000, 33_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)),
         capture_output=True,
         text=True,
     )
