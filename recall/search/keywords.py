@@ -22,12 +22,21 @@ from recall.search.terms import terms
 
 MAX_HITS_SIFTED = 8192  # bounds the work when nearly every match is masked
 _SMALLEST_HEAP = 15_000_000
+_SEGMENT_FILES = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 _SCHEMA = (
     SchemaBuilder()
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     .add_unsigned_field("row", fast=True)
     .build()
 )
+
+
+class _Segment(msgspec.Struct):
+    segment_id: str
+
+
+class _Meta(msgspec.Struct):
+    segments: list[_Segment]
 
 
 class _Footer(msgspec.Struct):
@@ -144,7 +153,10 @@ def _open(folder: Path) -> Index | None:
 
 
 def _segment_sizes(folder: Path) -> dict[str, int]:
-    files = [path for path in folder.iterdir() if path.suffix not in ("", ".json", ".lock")]
+    """tantivy itself opens a segment that lacks a file, and fails only when it is searched."""
+    meta = msgspec.json.decode((folder / "meta.json").read_bytes(), type=_Meta)
+    names = [segment.segment_id.replace("-", "") for segment in meta.segments]
+    files = [folder / f"{name}.{kind}" for name in names for kind in _SEGMENT_FILES]
     return {str(path): path.stat().st_size for path in files}
 
 
