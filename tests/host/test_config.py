@@ -1,7 +1,8 @@
+import msgspec
 import pytest
 
 from recall.claims.errors import RecallError
-from recall.host.config import load_config
+from recall.host.config import Config, load_config
 
 
 def test_a_file_saved_on_windows_reads_the_same(scratch):
@@ -21,3 +22,13 @@ def test_a_mistake_is_named(scratch, text, named):
     (scratch / "config.toml").write_text(text + "\n")
     with pytest.raises(RecallError, match=named):
         load_config(scratch / "config.toml")
+
+
+def test_the_manual_lists_every_setting_at_its_default(pytestconfig, scratch):
+    page = (pytestconfig.rootpath / "docs" / "configuration.md").read_text(encoding="utf-8")
+    listed = page.split("```toml")[1].split("```")[0]
+    (scratch / "config.toml").write_text(listed, encoding="utf-8")
+    assert load_config(scratch / "config.toml") == Config()
+    for name, value in msgspec.to_builtins(Config()).items():
+        for key in value if isinstance(value, dict) else [name]:
+            assert f"{key} = " in listed

@@ -1,4 +1,4 @@
-"""The ledger loses nothing, shows any change to its past, and never replaces a file it cannot read."""
+"""The ledger loses nothing, shows any change to its past, and is never silently replaced."""
 
 import resource
 import sqlite3
