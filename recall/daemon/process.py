@@ -29,7 +29,12 @@ def run_daemon(home: Home, *, foreground: bool) -> None:
     os.umask(0o077)
     os.chdir("/")
     sys.setswitchinterval(SWITCH_INTERVAL)
-    inherited = activation.inherited_socket()
+    inherited = activation.inherited_socket(home)
+    if inherited:
+        activation.mark_managed(home)
+        launch.stop(home)  # one that a hook started has lost its socket to the manager
+    elif activation.manager_listens(home):
+        raise RecallError("a service manager runs the daemon for this home", "recall service status")
     with ExitStack() as held:
         # Lock before binding: binding unlinks the socket of a daemon that is still alive.
         lock = _wait_for(home.daemon_lock, lambda: not inherited and launch.answers(home))
@@ -43,6 +48,8 @@ def run_daemon(home: Home, *, foreground: bool) -> None:
             _serve(home, lock, inherited, held)
         except Exception as error:
             _record_failure(home, error)
+            if inherited:
+                activation.turn_away_waiting(inherited)
             raise
 
 
@@ -59,11 +66,11 @@ def _serve(home: Home, lock: BinaryIO, inherited: socket.socket | None, held: Ex
     memory = held.enter_context(closing(Memory(home, writable=True, resident=True)))
     key = os.urandom(32)
     write_atomically(home.key, key)
-    listening = inherited or _listen(home.socket)
+    listening = inherited or _listen(home)
     for stamp in (client.FAILED, client.STARTING):
         (home.run / stamp).unlink(missing_ok=True)
     if not inherited and home.socket.parent != home.run.resolve():
-        held.callback(_remove_socket_folder, home.socket)
+        held.callback(_remove_socket_folder, home, home.socket)
     server = Server(memory, key, lock)
     anyio.run(server.serve, listening, backend_options={"use_uvloop": True})
 
@@ -77,7 +84,9 @@ def _wait_for(path: Path, needless: Callable[[], bool]) -> BinaryIO | None:
     return lock
 
 
-def _listen(path: Path) -> socket.socket:
+def _listen(home: Home) -> socket.socket:
+    activation.unmark_managed(home)
+    path = home.socket
     path.unlink(missing_ok=True)
     listening = socket.socket(socket.AF_UNIX)
     listening.bind(str(path))
@@ -86,7 +95,9 @@ def _listen(path: Path) -> socket.socket:
     return listening
 
 
-def _remove_socket_folder(path: Path) -> None:
+def _remove_socket_folder(home: Home, path: Path) -> None:
+    if activation.is_marked_managed(home):
+        return  # the path now leads to the manager's socket
     with suppress(OSError):
         path.unlink()
         path.parent.rmdir()
@@ -108,7 +119,8 @@ def _log_to(path: Path | None) -> None:
     handler: logging.Handler = logging.StreamHandler()
     if path:
         handler = RotatingFileHandler(path, maxBytes=MAX_LOG_BYTES, backupCount=1, encoding="utf-8")
-    handler.setFormatter(_WithoutMessages("%(asctime)s %(levelname)s %(message)s"))
+    stamp = "" if not path and activation.logs_to_journal() else "%(asctime)s "
+    handler.setFormatter(_WithoutMessages(f"{stamp}%(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler])
     logging.getLogger("recall").setLevel(logging.INFO)
 

@@ -1,0 +1,1 @@
+"""Handing the daemon to systemd or launchd. Nothing else in recall needs either."""
