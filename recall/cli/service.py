@@ -11,7 +11,9 @@ from recall.daemon.managers.job import Job
 from recall.host.home import Home
 
 app = typer.Typer()
-service = typer.Typer(no_args_is_help=True, help="Let systemd or launchd run the daemon (optional).")
+service = typer.Typer(
+    no_args_is_help=True, help="Let systemd or launchd run the daemon (optional)."
+)
 app.add_typer(service, name="service")
 
 
@@ -29,7 +31,9 @@ def install(
     if only_print:
         files = manager.render(Job.for_home(home))
         # A plist is alone, and must begin with its declaration.
-        texts = [f"# {path.name}\n{text}" if len(files) > 1 else text for path, text in files.items()]
+        texts = [
+            f"# {path.name}\n{text}" if len(files) > 1 else text for path, text in files.items()
+        ]
         sys.stdout.buffer.write("\n".join(texts).encode())
         return
     installation.install(manager, home)

@@ -27,7 +27,9 @@ def inherited_socket(home: Home) -> socket.socket | None:
     listening = socket.socket(fileno=descriptors[0])
     listening.set_inheritable(False)
     address = listening.getsockname()
-    at_home = isinstance(address, str) and os.path.realpath(address) == os.path.realpath(home.socket)
+    at_home = isinstance(address, str) and os.path.realpath(address) == os.path.realpath(
+        home.socket
+    )
     if len(descriptors) > 1 or not at_home:
         listening.close()
         raise RecallError(

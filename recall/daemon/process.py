@@ -34,7 +34,9 @@ def run_daemon(home: Home, *, foreground: bool) -> None:
         activation.mark_managed(home)
         launch.stop(home)  # one that a hook started has lost its socket to the manager
     elif activation.manager_listens(home):
-        raise RecallError("a service manager runs the daemon for this home", "recall service status")
+        raise RecallError(
+            "a service manager runs the daemon for this home", "recall service status"
+        )
     with ExitStack() as held:
         # Lock before binding: binding unlinks the socket of a daemon that is still alive.
         lock = _wait_for(home.daemon_lock, lambda: not inherited and launch.answers(home))

@@ -69,6 +69,7 @@ def uninstall(manager: ServiceManager, home: Home) -> bool:
         return False
     manager.unload()
     manager.remove()
+    launch.stop(home)  # launchd does not wait for it to go
     activation.unmark_managed(home)
     return True
 
