@@ -17,6 +17,7 @@ from recall.daemon import launch
 from recall.daemon.door import Door
 from recall.host.home import Home
 from recall.memory import notes
+from recall.memory.call import NOWHERE
 from recall.memory.service import Memory
 
 NOTES = 2_400
@@ -84,7 +85,7 @@ def test_warm_search(benchmark, vaults, sentences, tmp_path, monkeypatch, report
     finally:
         launch.stop(home)
     with closing(Memory(home, writable=False)) as memory:
-        log = memory.activity.recalls([*memory.workspaces.roots(), "none"])
+        log = memory.activity.recalls([NOWHERE])
     inside = [recall.milliseconds for recall in log]
     report(
         **{f"daemon_p{share}_ms": percentile(inside, share) for share in (50, 95, 99)},

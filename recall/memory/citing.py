@@ -23,6 +23,7 @@ class Citations:
         self, call: Call, drafts: Sequence[Draft], *, unattended: bool, dry_run: bool = False
     ) -> None:
         self._call = call
+        self._unattended = unattended
         self._trees = trees = Trees(call)
         read = readings(call, call.actor.session) if call.actor.session else {}
         touched = with_known_blobs(
@@ -42,6 +43,11 @@ class Citations:
         self._refused = set() if unattended else trees.here.ignored(unhashed)
 
     def refs(self, draft: Draft) -> tuple[Ref, ...]:
+        for name in () if self._unattended else draft.files:
+            if _is_link(name) and name not in self._named:
+                raise RecallError(
+                    f"{name[:200]} is not the name of one note", "give the note's path"
+                )
         cited = {s.file: s.ref for name in draft.files if (s := self._named.get(name))}
         for ref in cited.values():
             if ref.path in self._refused and not ref.vault:
@@ -54,7 +60,7 @@ class Citations:
         name = name.strip()
         if not name or "\0" in name or len(name) > MAX_PATH:
             return None
-        if name.startswith("[[") and name.endswith("]]"):
+        if _is_link(name):
             from recall.memory.notes import notes_called
 
             found = notes_called(self._call, name)
@@ -64,3 +70,7 @@ class Citations:
         if not os.path.lexists(path) and os.path.lexists(self._trees.here.root / name):
             path = self._trees.here.root / name
         return self._trees.locate(str(path))
+
+
+def _is_link(name: str) -> bool:
+    return name.startswith("[[") and name.endswith("]]")

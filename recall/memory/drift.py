@@ -33,8 +33,10 @@ class Drifted(Struct, frozen=True):
 @reads
 def drift(call: Call, claim_id: str | None = None) -> list[Drifted]:
     """The live claims here whose sources have drifted; or the one claim, drifted or not."""
+    from recall.store.subsets import citing_claims
+
     if claim_id is None:
-        claims = checked(call, call.memory.ledger.claims(call.scope))
+        claims = checked(call, citing_claims(call.memory.ledger, call.scope))
         claims = [claim for claim in claims if _drifted_refs(claim)]
     else:
         claims = checked(call, [call.claim(claim_id)])

@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from recall.claims.events import Entry
 from recall.claims.recalls import Recall
-from recall.claims.types import Claim
+from recall.claims.types import Claim, Origin
 from recall.memory.call import Call
 from recall.memory.receipts import readings
+
+_SAID_IN_SESSIONS: tuple[Origin, ...] = ("agent", "noticed", "model")
 
 
 class Effects(Struct, frozen=True):
@@ -26,7 +28,6 @@ def effects(
     call: Call,
     log: Sequence[Recall],
     recalled: Mapping[str, Claim],
-    claims: Sequence[Claim],
     good_votes: Sequence[Entry],
 ) -> Effects:
     """The log is oldest first."""
@@ -36,7 +37,8 @@ def effects(
     for recall in answered:
         if recall.session:
             by_session[recall.session].append(recall)
-    for claim in claims:
+    since = answered[0].at if answered else call.memory.now()
+    for claim in call.memory.ledger.claims(call.linked, origins=_SAID_IN_SESSIONS, since=since):
         learned[claim.session].append(claim)
     opened, built_on = set(), set()
     for session, recalls in by_session.items():

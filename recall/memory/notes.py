@@ -21,6 +21,7 @@ from recall.sources.vaults.names import is_note, is_text, links_in, plain
 
 MAX_RESULTS = 200
 MAX_BACKLINKS = 100
+MAX_NAMESAKES = 10_000  # some vaults have an index.md in every folder
 
 
 class Vault(Struct, frozen=True):
@@ -162,7 +163,7 @@ def notes_called(call: Call, name: str) -> list[Source]:
     called = [
         Source(tree, Ref(path, vault=vault))
         for vault, tree in vaults.items()
-        for path in sources.index(tree).called(name, MAX_RESULTS)
+        for path in sources.index(tree).called(name, MAX_NAMESAKES)
     ]
     wanted = plain(name)
     return (
@@ -176,8 +177,10 @@ def notes_called(call: Call, name: str) -> list[Source]:
 
 def claims_by_note(call: Call) -> dict[Path, list[Claim]]:
     """The live claims in scope, under the file that each of their notes is now."""
+    from recall.store.subsets import citing_claims
+
     trees = Trees(call)
-    claims = call.memory.ledger.claims(call.scope)
+    claims = citing_claims(call.memory.ledger, call.scope)
     resting: dict[Path, list[Claim]] = {}
     for claim in checked(call, (c for c in claims if any(is_note(ref.path) for ref in c.refs))):
         for ref in claim.refs:

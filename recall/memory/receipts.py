@@ -18,6 +18,7 @@ from recall.sources.snapshots import blob_id, blobs_in_git, committed_blobs
 
 MAX_FILES_AN_EVENT = 50
 MAX_SURVEYED_CLAIMS = 20_000
+_SURVEYED_AT_ONCE = 200
 READINGS = "reading"  # the activity table's kind, keyed by session and absolute path
 
 
@@ -103,10 +104,12 @@ def checked(call: Call, claims: Iterable[Claim], deadline: float | None = None) 
 
 def survey(call: Call) -> None:
     """Hash large sources and follow moved ones now, so that prompts need only stat them."""
-    for offset in range(0, MAX_SURVEYED_CLAIMS, 500):
-        claims = call.memory.ledger.claims(call.scope, limit=500, offset=offset)
-        if not checked(call, claims):
-            return
+    from recall.store.subsets import citing
+
+    ids = citing(call.memory.ledger, call.scope)[:MAX_SURVEYED_CLAIMS]
+    for start in range(0, len(ids), _SURVEYED_AT_ONCE):
+        claims = call.memory.ledger.claims_by_id(ids[start : start + _SURVEYED_AT_ONCE])
+        checked(call, claims.values())
         call.memory.give_way()
 
 

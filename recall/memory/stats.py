@@ -84,11 +84,12 @@ def stats(call: Call) -> Stats:
     since = datetime(first.year, first.month, first.day).timestamp()
     log = memory.activity.recalls([call.workspace, *call.linked], since=since)[::-1]
     weeks = _weeks(first, log)
-    votes = _standing_votes(memory.ledger.entries(call.scope, since))
+    votes = _standing_votes(call, since)
     uses = Counter(claim_id for recall in log for claim_id in recall.claims)
     recalled = memory.ledger.claims_by_id(uses)
-    own = memory.ledger.claims(call.linked, order="oldest")
-    unused = [claim for claim in own if claim.id not in uses]
+    used_here = sum(claim.live and claim.workspace in call.linked for claim in recalled.values())
+    held = memory.ledger.count(call.linked)
+    oldest = memory.ledger.claims(call.linked, order="oldest", limit=used_here + LISTED_CLAIMS)
     most_used = (Used(recalled[id_], n) for id_, n in uses.most_common() if id_ in recalled)
     return Stats(
         weeks=weeks,
@@ -100,13 +101,13 @@ def stats(call: Call) -> Stats:
         doors=dict(Counter(r.door for r in log if r.claims or r.occasion == "search")),
         votes=Votes(**Counter(vote for _, vote in votes)),
         latency=_latency([recall.milliseconds for recall in log if recall.occasion == "prompt"]),
-        claims=len(own),
+        claims=held,
         most_used=list(itertools.islice(most_used, LISTED_CLAIMS)),
-        never_used=len(unused),
-        longest_unused=unused[:LISTED_CLAIMS],
+        never_used=held - used_here,
+        longest_unused=[claim for claim in oldest if claim.id not in uses][:LISTED_CLAIMS],
         vaults=_vault_use(call),
         habit=_habit(weeks),
-        effects=effects(call, log, recalled, own, [e for e, vote in votes if vote == "good"]),
+        effects=effects(call, log, recalled, [e for e, vote in votes if vote == "good"]),
     )
 
 
@@ -138,11 +139,15 @@ def _habit(weeks: list[Week]) -> date | None:
     return max(starts, default=None)
 
 
-def _standing_votes(entries: list[Entry]) -> list[tuple[Entry, str]]:
+def _standing_votes(call: Call, since: float) -> list[tuple[Entry, str]]:
+    from recall.store.subsets import voted_on
+
+    ledger = call.memory.ledger
     latest = {
         (entry.claim, entry.event.occasion, entry.event.by_person): (entry, str(entry.event.vote))
-        for entry in entries
-        if isinstance(entry.event, Voted)
+        for claim_id in voted_on(ledger, call.scope)
+        for entry in ledger.history(claim_id)
+        if isinstance(entry.event, Voted) and entry.at >= since
     }
     return list(latest.values())
 

@@ -180,6 +180,8 @@ def test_a_note_is_a_ref_from_any_workspace_which_sees_only_its_own(local, vault
     here = local.add("The broker needs disk.", files=(str(vault / "Outage.md"),))
     there = local.add("Watch the disk.", files=("[[Outage]]",), folder=other)
     assert here.refs == there.refs
+    with pytest.raises(RecallError, match="not the name of one note"):
+        local.add("Watch the memory.", files=("[[Outrage]]",))
     assert (here.refs[0].vault, here.refs[0].path) == ("my vault", "Outage.md")
     (vault / "Outage.md").rename(vault / "Incident.md")
     [resting] = local.run(notes.show_note, "Incident").claims

@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Struct
 from tantivy import Document, Index, IndexWriter, Occur, Query, Searcher
 
+from recall.claims.errors import RecallError
 from recall.host.files import make_private_folder, write_atomically
 from recall.sources.reading import Stamp, Tree, as_text
 from recall.sources.vaults import schema
@@ -138,7 +139,13 @@ class VaultIndex:
                 if not damaged:
                     raise
             self.erase()
-            return use(self._followed(progress).searcher())
+            try:
+                return use(self._followed(progress).searcher())
+            except (OSError, ValueError) as error:
+                self.close()
+                raise RecallError(
+                    f"the notes in {self._tree.root} cannot be indexed: {error}", "recall doctor"
+                ) from error
 
     def _followed(self, progress: Progress | None) -> Index:
         index = self._index = self._index or self._open()
