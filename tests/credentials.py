@@ -66,6 +66,7 @@ VARIATIONS = (
     "'private_key' => '«{a16}»',",
     'os.environ["API_KEY"] = "«{a16}»"',
     "SECRET_KEY_BASE: «{a24}»",
+    "after that commit the key is «{h40}»",
     "X-Api-Key: «{a24}»",
     "**Password:** «{a8}#{a4}»",
     "API key: “«{a16}»”",
@@ -81,6 +82,8 @@ VARIATIONS = (
     "I changed the admin password to «{a8}9x» today",
     "log in with password «{a8}9x» and wait",
     "the shared value «{h32}» opens it",
+    "The password is «Summer-2031».",
+    "DB_PASSWORD=«correct.horse.staple»",
     "wallet 0x«{h64}»",
 )
 

@@ -27,26 +27,28 @@ _PLACEHOLDER = (
 )
 _LOCATION = r"(?:~|\.{1,2})?(?:/[\w.-]+){2,}/?|[.~]+/[\w./-]+|[\w./-]+\.[a-z]{2,4}|[a-z]+://.*"
 _CODE = (
-    r"[&*!(\[]*[A-Za-z_][A-Za-z_]*\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<](?:[\w.$]*(?:[,)\]>(\[=].*)?)"
-    r"|[&*@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+!?|[=:>(\[].*"
+    r"[&*!(\[]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[(\[<][\w.$:]*(?:[,)\]>(\[{=].*)?"
+    r"|[&*@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+!?|[=:>(\[].*|[a-z_]+\)[.\[].*"
     r"|(?i:&?str|string|bytes|int|integer|number|bool|boolean|any|text|none|null|nil|undefined|true"
-    r"|false|yes|no|on|off|required|optional|await|new|secretstr|read|write|inherit)\??"
+    r"|false|yes|no|on|off|required|optional|await|new|lambda|secretstr|read|write|inherit)\??"
 )
 # A name such as `tokenizer` or `password_file` is about a credential, and holds none.
 _ABOUT = (
-    r"(?i)(?:token(?:i[sz]|s)|secretar|passwordless)[a-z_]*$|(?:file|path|dir|ur[il]|endpoint|name"
+    r"(?i)(?:tokeni[sz]|secretar|passwordless)[a-z_]*$|(?:file|path|dir|ur[il]|endpoint|name"
     r"|type|kind|id|ids|arn|ref|env|var|len|length|size|count|limit|ttl|timeout|expiry|lifetime"
     r"|seconds|[_-]at|[_-]in|header|field|label|prefix|pattern|policy|enabled|mode|error|stdin"
     r"|algorithm|budget|usage|provider|method)$|(?:[be]os|pad|unk|sep|cls|mask)_token$"
 )
 _SECRET_WORD = r"(?i)pass|pwd|secret|token|key"
 _WORD = (
-    r"[A-Z]+s?|[A-Za-z][a-z]*(?:[A-Z][a-z]{2,})*[A-Z]{0,4}|[A-Z]{2,}[a-z]+"
-    r"|(?i:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|[ehr]s|u?int|v)\d+[a-z]{0,2})|\d{1,4}[a-z]{0,5}"
+    r"[A-Z]+s?|(?:[A-Z]{1,4}|[a-z]+)(?:[A-Z][a-z]{2,})*[A-Z]{0,4}|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*"
+    r"|(?i:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|[ehr]s|u?int|v)\d+[a-z]{0,2})"
 )
+# `256-bit` and `SHA-256` are words, and `Summer-2024` is not.
+_MEASURE = r"^\d{1,4}(?:[a-z]{0,2}$|-)|(?i:(?<=utf)|(?<=sha)|(?<=aes)|(?<=rsa))-\d+"
 _DIGEST_WORD = (
     r"(?i)(?:^|[^a-z])(?:commit(?:s|ted)?|sha(?:sum|s)?|digests?|checksums?|hash(?:e[sd])?|md5"
-    r"|etag|blob|revision|git)(?:[^a-z]|$)|[a-z](?-i:Sha|SHA|Hash|Digest|Checksum|Commit)|\dsum"
+    r"|etag|blob|revision)(?:[^a-z]|$)|[a-z](?-i:Sha|SHA|Hash|Digest|Checksum|Commit)|\dsum"
 )
 
 
@@ -55,9 +57,10 @@ def _is(pattern: str, text: str) -> bool:
 
 
 def _reads_as_words(value: str) -> bool:
-    parts = re.split(r"[-_/.',]|\xe2\x80[\x90-\xa6]", re.sub(r"\xc3[\x80-\xbf]", "e", value))
+    plain = re.sub(_MEASURE + r"|\xc3[\x80-\xbf]", "", value)  # without accented letters, too
+    parts = re.split(r"[-_/.',]|\xe2\x80[\x90-\xa6]", plain)
     words = [part for part in (part.strip("*():?") for part in parts) if part]
-    return all(len(word) < 24 and _is(_WORD, word) for word in words)
+    return all(len(word) < 40 and _is(_WORD, word) for word in words)
 
 
 def is_given(found: Found) -> bool:
@@ -88,7 +91,7 @@ def is_header_value(found: Found) -> bool:
     in_header = re.search(r"(?i)authorization\W+\w+ +$", found.before)
     if in_header and not _is(r"(?i).*(?:token|key|header|credentials)|[a-z]{1,7}", found.value):
         return is_given(found) and not _is(r"[A-Z_]+", found.value)
-    return len(found.value) >= 6 and is_random(found)
+    return len(found.value) >= 8 and is_random(found)
 
 
 def is_cookie(found: Found) -> bool:
@@ -99,7 +102,11 @@ def is_argument(found: Found) -> bool:
     value = found.value
     if not is_given(found) or value.startswith("-") or _is(_LOCATION, value):
         return False
-    if found.quoted or found.before.endswith("=") or is_random(found):
+    if found.quoted or is_random(found):
+        return True
+    if "/" in value or _is(r"(?i)(?:\w+_)?(?:token|password|key)(?:_\w+)?|\w+_secret", value):
+        return False  # usage text, as in `--token access_token`
+    if found.before.endswith("="):
         return True
     # "Pass --password to log in" speaks of the option, and gives it no value.
     spoken_of = r"[A-Z_]+|[a-z]{1,4}|flags?|options?|argument|parameter|instead|[a-z]+(?:s|ed)"
@@ -117,10 +124,13 @@ def is_assigned(found: Found) -> bool:
         closing = re.search(r"""["'`][^"'`]*[:=] ?["'`]$""", found.before) and _is(
             r"[\s),;.+].*", value
         )
-        return not closing and not _is(r"[A-Z]+(?:_[A-Z]+)+", value)
+        return not closing and not _is(r"[A-Z]+(?:_[A-Z]+)+|[\w.]+\(\)", value)
     if re.search(r"[?&][\w-]+=$", found.before):
         return False  # the rule for a URL's parameters knows where the value ends
-    if _is(_CODE, value) or (_is(_LOCATION, value) and not is_random(found)):
+    if _is(_LOCATION, value) and not is_random(found):
+        return False
+    # In an env file, a dot or a bracket does not make a value code.
+    if _is(_CODE, value) and not (_is_env(found, name) and _is(r"(?!.*(?i:env)).*\W.*\w", value)):
         return False
     is_password = re.search(r"(?i)pass|pwd", name) is not None
     if value.isdigit():
@@ -130,21 +140,28 @@ def is_assigned(found: Found) -> bool:
     return _is_word_assigned(found, name, is_password)
 
 
+def _is_env(found: Found, name: str) -> bool:
+    return name.isupper() and found.before.endswith(f"{name}=")
+
+
 def _is_word_assigned(found: Found, name: str, is_password: bool) -> bool:
     """A bare word is a value in an env or YAML file, a variable in code, and prose in a note."""
     value, tight = found.value, re.search(r"\S=$", found.before) is not None
-    if tight and name.isupper():
+    if _is_env(found, name):
         return True
+    if name.endswith(("ets", "rds")) or (found.before.endswith(" = ") and "_" in value):
+        return False
     parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", value)
     names_a_secret = any(_is(_SECRET_WORD + "|password|passwd|pw", part) for part in parts)
     if (names_a_secret and "-" not in value) or _is(r"[A-Z]+(?:_[A-Z]+)+", value):
-        return name.isupper() and value.islower()
+        return name.isupper() and value.islower() and found.before.endswith(": ")
     if found.after.startswith(")") or (found.after.startswith((",", ";")) and not tight):
         return False
-    if tight or len(value) >= 16 or value.count("-") >= 2:
+    if tight or value.count("-") >= 3:
         return is_password or len(value) >= 6
     ends_line = _is(r"[ \t]*(?:[\r\n#}`\"'].*|\\n.*)?", found.after)
-    return len(value) >= 4 and (ends_line or "_" in name) and (is_password or len(value) >= 8)
+    stands_alone = ends_line or (value.islower() and (len(value) >= 12 or "_" in name))
+    return stands_alone and len(value) >= (4 if is_password else 8)
 
 
 def is_spoken(found: Found) -> bool:
@@ -168,6 +185,8 @@ def is_spoken(found: Found) -> bool:
 def is_unexplained_hex(found: Found) -> bool:
     if _is(r"\d+|(.)\1*", found.value) or _is(r"[A-Za-z].*", found.after):
         return False
+    if re.search(r"(?i)(?:key|secret|token|password)\W+(?:is\W+)?$", found.before):
+        return True
     in_path = re.search(r"""(?:^|[\s"'`(=])[\w.~@-]*(?:/[\w.@-]*)+$""", found.before)
     around = f"{found.before[-48:]} {found.after[:32]}"
     return not in_path and not re.search(_DIGEST_WORD, around)

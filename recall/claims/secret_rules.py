@@ -32,10 +32,13 @@ _QUOTED = (
 )
 _BARE = r"""[^\s"'`\x00]+"""
 _VALUE = rf"(?:[bru]?(?:{_QUOTED})|({_BARE}))"
-_NAME = (
-    r"(?i:pass(?:word|wd|phrase)|[_.]pass|[_;]pwd|secret|token|"
-    r"(?:api|private|access|signing|encryption|master|license)[ _-]?key|_auth|client-key-data)"
+_NAME_BUT_TOKEN = (
+    r"(?i:pass(?:word|wd|phrase)|[_.]pass\b|[_;]pwd|secret|_auth\b|client-key-data|"
+    r"(?:api|private|access|signing|encryption|master|license)[ _-]?key)"
 )
+_NAME = rf"(?:{_NAME_BUT_TOKEN}|(?i:token))"
+# Not `tokens`: logs are full of counts of them, and each would have to be judged.
+_WHOLE_NAME = rf"(?:{_NAME_BUT_TOKEN}[\w-]*|(?i:token)(?:\d|[\w-]{{2,}})?)"
 _TYPE = r"(?:: *&?(?i:str|string|secretstr|bytes|optional\[str\])(?: \| None)?| string)"
 _ASSIGN = rf"""(?:\\?["']\]?|[`*]+)?(?:{_TYPE} *=|[ \t]*(?::=|=>|[?]?=|:\**))[ \t]*"""
 _SAME_COMMAND = r"(?:[ \t]+(?:[^\s|;&]+|\\\r?\n)){0,12}?[ \t]+"
@@ -112,7 +115,7 @@ RULES = (
     ),
     Rule(
         "url-parameter",
-        rf"[?&](?:[\w-]*{_NAME}[\w-]*|(?i:[\w-]*signature|key|auth|pwd|pass))="
+        rf"[?&](?:[\w-]*{_WHOLE_NAME}|(?i:[\w-]*signature|key|auth|pwd|pass))="
         r"""([^\s&#"'`<>)\x00]*[^\s&#"'`<>).,;\x00])""",
         "GET https://example.com/v1/items?page=2&api_key=«{a20}»&sort=name",
         literals.is_parameter,
@@ -154,16 +157,22 @@ RULES = (
     ),
     Rule(
         "assignment",
-        rf"{_NAME}[\w-]*{_ASSIGN}{_VALUE}",
+        rf"{_WHOLE_NAME}{_ASSIGN}{_VALUE}",
         "then export DB_PASSWORD=«{a12}» and retry",
         literals.is_assigned,
     ),
     Rule(
         "assignment",
-        rf"""{_NAME}[\w-]*(?:>([^\s<]+)</|: *[|>]-?\r?\n[ \t]+(\S+)|"""
+        rf"""{_WHOLE_NAME}(?:>([^\s<]+)</|: *[|>]-?\r?\n[ \t]+(\S+)|"""
         rf"""["']?,?\s+["']?value["']?[:=] *{_VALUE})""",
         "- name: DB_PASSWORD\n  value: «{a12}»",
         literals.is_assigned,
+    ),
+    Rule(
+        "assignment",
+        rf"""(?i:tokens){_ASSIGN}\[?["']?([\w-]{{16,}}(?:["']?, ?["']?[\w-]{{16,}})*)""",
+        "API_TOKENS=«{a20},{a20}»",
+        literals.is_random,
     ),
     Rule(
         "prose",

@@ -1,0 +1,68 @@
+"""The redactor's speed on real transcripts, and its growth on texts made to slow it."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+
+from recall.claims.redaction import Redactor
+from tests.credentials import every_shape
+
+MEGABYTE = 1_000_000
+MIN_MEGABYTES_A_SECOND = 10
+WORST_CASES = {
+    "one letter": "a",
+    "one name": "password",
+    "unclosed quotes": 'token="',
+    "names without values": "secret: ",
+    "innocent values": "token: str ",
+    "chained names": "token=",
+    "key headers": "-----BEGIN " + "PRIVATE KEY-----",
+    "unfinished tokens": "eyJ",
+    "unfinished URLs": "://a:",
+    "commands": "curl mysql ",
+    "marks": "[redacted:hex]",
+    "surrogates": "\ud800",
+    "nothing but secrets": "\n".join(each.text for each in every_shape()) + "\n",
+}
+
+
+def seconds(text):
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        Redactor().redact(text)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def test_real_transcripts_with_every_shape_planted(data, benchmark, report):
+    paths = sorted((data / "capture" / "transcripts").rglob("*.jsonl"))
+    text = "\n".join([*(path.read_text() for path in paths), WORST_CASES["nothing but secrets"]])
+    redacted = benchmark.pedantic(Redactor().redact, [text], rounds=1)
+    speed = len(text.encode()) / MEGABYTE / seconds(text)
+    report(megabytes=len(text) / MEGABYTE, megabytes_a_second=speed, marks=len(redacted.rules))
+    assert len(redacted.rules) >= len(every_shape())
+    assert speed >= MIN_MEGABYTES_A_SECOND
+
+
+@pytest.mark.parametrize("case", WORST_CASES)
+def test_time_is_linear(case, report):
+    unit = WORST_CASES[case]
+    small, large = (unit * (size // len(unit)) for size in (25_000, 200_000))
+    taken = seconds(large)
+    growth = taken / len(large) / (seconds(small) / len(small))
+    report(megabytes_a_second=len(large) / MEGABYTE / taken, cost_a_byte_at_8_times_the_size=growth)
+    assert growth < 3
+
+
+def test_a_cold_start(report):
+    script = (
+        "import time, re, typing; start = time.process_time();"
+        "from recall.claims.redaction import Redactor; Redactor().redact('Tests need Redis.');"
+        "print(time.process_time() - start)"
+    )
+    runs = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(5)]
+    report(milliseconds=min(map(float, runs)) * 1000)
+    assert min(map(float, runs)) < 0.05
