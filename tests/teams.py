@@ -133,9 +133,8 @@ def form_team(folder, *roles):
     return people
 
 
-def pair(tmp_path, monkeypatch):
-    """The body of a fixture that gives an author and a reader, who need no model."""
-    monkeypatch.setenv("RECALL_MODEL_DIR", str(tmp_path / "no-models"))
+def pair(tmp_path):
+    """The body of a fixture that gives an author and a reader."""
     people = form_team(tmp_path, "author", "reader")
     yield people
     for person in people:

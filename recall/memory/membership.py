@@ -84,15 +84,14 @@ def join(call: Call, member: Member) -> Status:
 @writes
 def status(call: Call) -> Status:
     state, member = _current(call), team_state.membership(call)
-    folder = Folder(call.place.root)
-    team = (state and state.survey.team) or folder.team_id()
+    team = team_state.team_here(call, state)
     if team is None and not (state and state.invalid):
         raise RecallError("this repository has no team", "recall team init")
     if call.actor.person:
         waiting_notice(call)  # they are looking at what it would tell them
     on_branch = {*state.survey.entries, *state.invalid, *state.survey.gone} if state else set()
     try:
-        in_tree = folder.paths_in(layout.ENTRIES)
+        in_tree = Folder(call.place.root).paths_in(layout.ENTRIES)
     except RecallError:
         in_tree = []  # a link in place of the folder is for `verify` to report
     found = Status(

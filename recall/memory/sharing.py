@@ -17,11 +17,10 @@ from recall.claims.rules import MAX_CUES, rewritten
 from recall.claims.types import GLOBAL, Claim
 from recall.memory.call import Call, reads, writes
 from recall.memory.scrubbing import scrub
-from recall.memory.team_state import membership, received
+from recall.memory.team_state import membership, received, team_here
 from recall.team import layout
 from recall.team.admission import as_draft, check_entry
 from recall.team.entries import SharedRef, TeamEntry
-from recall.team.folder import Folder
 from recall.team.signing import Member, Offer, sign
 
 Act = Literal["confirm", "correct", "retire"]
@@ -62,7 +61,7 @@ def due(call: Call, claim_id: str) -> Plan:
 def offer(call: Call, claim_id: str) -> Offer:
     call.require_person("share with the team")
     claim, member = call.claim(claim_id), membership(call)
-    if member is None or member.team != _team(call):
+    if member is None or member.team != team_here(call, received(call)):
         raise RecallError("you have not joined a team in this repository", "recall team init")
     if claim.state == "retired" and _is_shared_here(call, claim):
         entry = _retirement(call, claim, member)
@@ -97,7 +96,7 @@ def what_remains(claim: Claim) -> str | None:
 
 
 def _plan(call: Call, claim: Claim, act: Act, *, done: bool) -> Plan:
-    member, team = membership(call), _team(call)
+    member, team = membership(call), team_here(call, received(call))
     if (act == "retire" or not team) and not claim.signer:
         return Plan(False)
     shared = _is_shared_here(call, claim)
@@ -111,17 +110,6 @@ def _plan(call: Call, claim: Claim, act: Act, *, done: bool) -> Plan:
         return Plan(False, f"It stays private, as {why}. `recall team share` would share it.")
     subject = {"confirm": "It", "correct": "The correction", "retire": "The retirement"}[act]
     return Plan(True, f"{subject} will be shared with the team, signed by {member.signer.label}.")
-
-
-def _team(call: Call) -> str | None:
-    """The default branch's team, or one that is only just founded."""
-    if call.place.git_dir is None:
-        return None
-    state = received(call)
-    try:
-        return (state and state.survey.team) or Folder(call.place.root).team_id()
-    except RecallError:
-        return None
 
 
 def _is_shared_here(call: Call, claim: Claim) -> bool:

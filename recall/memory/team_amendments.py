@@ -62,8 +62,10 @@ class Amendments:
                 corrections[heading.replaces].append(heading.id)
         for corrected, ids in corrections.items():
             self.call.memory.give_way()
-            # The entry's own successor may be this user's correction, not merged yet.
-            latest = filter(None, map(self._latest, [corrected, *ids]))
+            old = self.ledger.claim(corrected)
+            # What stands in front of it here may be this user's correction, not merged yet.
+            own = [old.superseded_by] if old and old.signer and old.superseded_by else []
+            latest = filter(None, map(self._latest, [*own, *ids]))
             rivals = {claim.id: claim for claim in latest if claim.live}
             for one, other in combinations(list(rivals.values())[:MAX_RIVALS], 2):
                 if other.id not in one.conflicts:

@@ -7,7 +7,9 @@ repository means nothing in another, even one with a copy of the same folder. Th
 import msgspec
 from msgspec import Struct
 
+from recall.claims.errors import RecallError
 from recall.memory.call import Call
+from recall.team.folder import Folder
 from recall.team.signers import Signer
 from recall.team.signing import Member
 from recall.team.survey import Survey
@@ -28,6 +30,16 @@ def received(call: Call) -> Received | None:
 
 def save_received(call: Call, state: Received) -> None:
     call.memory.activity.put("team", call.workspace, state)
+
+
+def team_here(call: Call, state: Received | None) -> str | None:
+    """The id of the default branch's team, or of one that is only just founded."""
+    if state and state.survey.team:
+        return state.survey.team
+    try:
+        return Folder(call.place.root).team_id() if call.place.git_dir else None
+    except RecallError:
+        return None
 
 
 def membership(call: Call) -> Member | None:

@@ -3,6 +3,7 @@
 So where the write path would redact, tidy or refuse a draft, the same rules reject an entry.
 """
 
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ import msgspec
 from recall.claims.errors import RecallError
 from recall.claims.rules import rewritten, tidy, validate
 from recall.claims.types import Claim, Draft
-from recall.host.git import git
+from recall.host.git import has_object
 from recall.team.entries import TeamEntry
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def check_entry(entry: TeamEntry, redactor: "Redactor", repository: Path) -> Non
 
 
 def check_for_credentials(text: str, redactor: "Redactor", repository: Path) -> None:
-    found = redactor.redact(text, lambda name: git(repository, "cat-file", "-e", name) is not None)
+    found = redactor.redact(text, partial(has_object, repository))
     if found.text != text:
         raise RecallError(f"it holds what looks like a credential ({', '.join(found.rules)})")
 

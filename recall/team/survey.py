@@ -86,6 +86,9 @@ def moved_on(last: Survey, tip: Tip) -> Survey | None:
     unread = any(fault.file is None for fault in last.faults.values())
     if unread or branch.folder_version(tip) != last.version:
         return None
+    # An entry that came and went in between leaves the folder the same.
+    if tip.commit != last.tip.commit and branch.removed_entries(tip, last.tip.commit):
+        return None
     return replace(last, tip=tip)
 
 

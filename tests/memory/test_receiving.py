@@ -4,7 +4,7 @@ import pytest
 
 from recall.claims import events
 from recall.memory import membership, receiving
-from recall.team import branch, layout, sshsig
+from recall.team import branch, keys, layout, sshsig
 from tests import teams
 from tests.harness import files_holding
 from tests.teams import Clone, Teammate
@@ -120,7 +120,7 @@ def test_nothing_comes_of_a_bad_entry_and_each_is_reported(pair, tmp_path):
         author.sign("Long. " * 400 + "End."): "limit is 2,000",
         author.sign("No reason.", kind="decision"): "needs its reason",
     }
-    author.key = type(author.key).generate()
+    author.key = keys.create_key(tmp_path / "key", None)
     expected[author.sign("By an unknown key.")] = "not listed"
     author.push()
     reader.sync()
