@@ -231,7 +231,8 @@ def librarian(new, agent):
     """`remember` and `search` work; and with recall gone, the prompt still reaches the model."""
     machine = new([agent])
     calls = mcp(agent, "remember", text=LESSON), mcp(agent, "search", query=RELATED)
-    _, remembered, searched = machine.turn(agent, UNRELATED, *calls, "Done.")
+    sandbox = ["--sandbox=workspace-write"] if agent == "codex" else []
+    _, remembered, searched = machine.turn(agent, UNRELATED, *calls, "Done.", flags=sandbox)
     claim = machine.captured()
     assert claim["state"] == "proposed"
     assert 0 < remembered.count(claim["id"]) < searched.count(claim["id"])

@@ -58,6 +58,7 @@ class Places(Struct, frozen=True):
     hooks: Path
     servers: Path
     servers_key: tuple[str, ...] = ("mcpServers",)
+    servers_need: tuple[str, ...] = ()  # lines of TOML
 
 
 class Header(Struct, frozen=True):

@@ -31,6 +31,9 @@ _FROM_THE_CLIENT = re.compile(
     r"\s*(?:<(?:environment_context|user_instructions|user_shell_command|turn_aborted|skill"
     r"|subagent_notification|hook_prompt)[ >]|# AGENTS\.md instructions)"
 )
+# By default a turn starts without the tools of any server that takes over a second to start, and
+# the MCP SDK's import takes about that. `required = true` would stop Codex where recall is absent.
+_WAIT = "mcp_optional_startup_grace_ms = 5000  # for recall"
 _FAILED = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
 _STATUS_LENGTH = 200  # a result's status lines come before its output
 _TAIL_BYTES = 256 * 1024
@@ -106,7 +109,7 @@ class Codex(Adapter):
 
     def places(self, scope: Scope, root: Path, environment: Environment) -> Places:
         folder = self.home(environment) if scope == "user" else root / ".codex"
-        return Places(folder / "hooks.json", folder / "config.toml", ("mcp_servers",))
+        return Places(folder / "hooks.json", folder / "config.toml", ("mcp_servers",), (_WAIT,))
 
     def server_entry(self) -> dict[str, Any]:
         # A server gets only the variables that it names.

@@ -77,6 +77,8 @@ class Installation:
             self.remove_server()
             file.add(keys, (present or {}) | entry)
             file.changes.append(f"+ MCP server {SERVER}")
+        for line in self.places.servers_need:
+            file.add_default(line)
         return True
 
     def remove_server(self) -> None:
@@ -86,6 +88,8 @@ class Installation:
             for depth in reversed(range(1, len(keys))):
                 file.remove_if_empty(keys[:depth])
             file.changes.append(f"- MCP server {SERVER}")
+            for line in self.places.servers_need:
+                file.remove_default(line)
 
     def save(self) -> None:
         for file in self.changed:

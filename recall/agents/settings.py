@@ -55,6 +55,12 @@ class _TomlText:
         else:
             self._document = tomlkit.parse(before + gap + tomlkit.dumps({table: {name: value}}))
 
+    def set_first_line(self, line: str, *, present: bool) -> None:
+        import tomlkit
+
+        rest = self._document.as_string().replace(f"{line}\n", "")
+        self._document = tomlkit.parse(f"{line}\n{rest}" if present else rest)
+
     def remove(self, keys: Keys) -> None:
         import tomlkit
 
@@ -100,6 +106,17 @@ class Settings:
 
     def remove(self, keys: Keys) -> None:
         self._document.remove(keys)
+
+    def add_default(self, line: str) -> None:
+        """Start a TOML file with `key = value`, unless it sets that key already."""
+        if isinstance(self._document, _TomlText) and self.get((line.split()[0],)) is None:
+            self._document.set_first_line(line, present=True)
+            self.changes.append(f"+ {line}")
+
+    def remove_default(self, line: str) -> None:
+        if isinstance(self._document, _TomlText) and line in self._document.text:
+            self._document.set_first_line(line, present=False)
+            self.changes.append(f"- {line}")
 
     def remove_if_empty(self, keys: Keys) -> None:
         if self.get(keys) in ({}, []) and isinstance(self._document, JsonText):

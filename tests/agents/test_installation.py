@@ -97,6 +97,7 @@ def test_other_hooks_unknown_keys_tabs_and_links_are_kept(machine, start, newlin
     [
         '# mine\nmodel = "x"  # why\n\n[mcp_servers.docs]\ncommand = "docs"\n# the end\n',
         '\ufeffmodel = "x"\r\n',
+        "mcp_optional_startup_grace_ms = 5000\n",
         'mcp_servers.docs.command = "docs"\n',
         'mcp_servers = {docs = {command = "docs"}}\n',
     ],
