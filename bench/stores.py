@@ -30,14 +30,22 @@ from recall.memory import remember
 from recall.memory.call import Call
 from recall.memory.feed import Feed
 from recall.memory.service import Memory
+from recall.search import model
 from recall.search.embedder import Embedder, Embedding
-from recall.search.model import DIMENSIONS, fetch_model
 
 FOLDER = Path(os.environ.get("RECALL_BENCH_STORES") or Path(tempfile.gettempdir(), "bench-stores"))
 SIZES = (100, 10_000, 100_000)
 PLACES = ("billing", "search", "gateway", "mobile", "reports", "staging", "nightly", "storage")
 THINGS = ("host", "cluster", "runner", "image", "worker", "release", "sandbox", "pipeline")
 CUES = ("how do I {task}", "{command} fails when I {start}", "script that needs to {start}")
+# The start of a script that loads the same model through fastembed, with its defaults.
+FASTEMBED = f"""
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+source = ModelSource(hf={model.REPOSITORY!r})
+TextEmbedding.add_custom_model("same", PoolingType.MEAN, True, source, 384, {model.WEIGHTS!r})
+model = TextEmbedding("same", specific_model_path={str(model.model_folder())!r})
+"""
 
 
 @dataclass(frozen=True)
@@ -90,7 +98,7 @@ def _cues_for(text: str) -> tuple[str, ...]:
 
 
 def _build(kept: Store, claims: list[Draft]) -> None:
-    fetch_model()
+    model.fetch_model()
     subprocess.run(["git", "init", "--quiet", "--template=", kept.project], check=True)
     with closing(Memory(kept.home, writable=True)) as memory:
         call = Call(memory, Actor("bench"), kept.project, writing=True)
@@ -129,7 +137,7 @@ class _RememberingEmbedder(Embedder):
 
 
 def _remembered(tokens: bytes, vector: bytes, signs: bytes) -> Embedding:
-    bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(-1, DIMENSIONS)
+    bits = np.unpackbits(np.frombuffer(signs, np.uint8)).reshape(-1, model.DIMENSIONS)
     ids = np.frombuffer(tokens, np.uint16)
     return Embedding(np.frombuffer(vector, np.float32), ids, bits, np.ones(len(ids)))
 

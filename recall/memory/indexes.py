@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 class Indexes:
     def __init__(self, memory: "Memory") -> None:
         self._memory = memory
-        self._model = ModelLoader()
+        self._model = ModelLoader(may_write=memory.writable)
         self._feeds: dict[str, Feed] = {}
         self._lock = threading.Lock()
         self._download: Future[None] | None = None

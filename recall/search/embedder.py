@@ -1,17 +1,15 @@
 """Text to vectors: one forward pass gives the sentence's vector and each token's.
 
-An embedder may be used from several threads at once. Each pass runs on the thread that asks, since
-the runtime's own threads would spin between prompts.
+An embedder may be used from several threads at once.
 """
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recall.search.model import TOKENIZER, WEIGHTS, model_folder
+from recall.search.model import load_tokenizer
 
 MAX_TOKENS = 256  # the model was trained on no more
 CHARACTERS_PER_TOKEN = 16  # far above the usual 4: it only bounds the work on a huge text
@@ -30,21 +28,12 @@ class Embedding(NamedTuple):
 
 
 class Embedder:
-    def __init__(self) -> None:
+    def __init__(self, *, may_write: bool = False) -> None:
         """Load the model, which `model_is_here` has vouched for."""
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer
+        from recall.search.runtime import open_session
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # Both would hold on to the memory of the largest batch ever run.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            model_folder() / WEIGHTS, options, providers=["CPUExecutionProvider"]
-        )
-        self._tokenizer = Tokenizer.from_file(model_folder() / TOKENIZER).compile()
+        self._session = open_session(may_write=may_write)
+        self._tokenizer = load_tokenizer()
 
     def tokenize(self, text: str, max_tokens: int = MAX_TOKENS) -> list[int]:
         """The ids of the first tokens, leaving room within `max_tokens` for the two marks."""

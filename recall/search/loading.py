@@ -3,14 +3,15 @@
 import threading
 from typing import TYPE_CHECKING
 
-from recall.search.model import model_is_here
+from recall.search.model import load_tokenizer, model_is_here
 
 if TYPE_CHECKING:
     from recall.search.embedder import Embedder
 
 
 class ModelLoader:
-    def __init__(self) -> None:
+    def __init__(self, *, may_write: bool) -> None:
+        self._may_write = may_write
         self.embedder: Embedder | None = None
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -34,6 +35,7 @@ class ModelLoader:
 
     def _load(self) -> None:
         if model_is_here():
+            load_tokenizer()  # first, since it runs while the caller's thread imports NumPy
             from recall.search.embedder import Embedder
 
-            self.embedder = Embedder()
+            self.embedder = Embedder(may_write=self._may_write)

@@ -5,11 +5,17 @@ matches, so a download that was cut short or tampered with is never loaded.
 """
 
 import hashlib
+import mmap
 import os
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recall.claims.errors import RecallError
 from recall.host.home import model_cache
+
+if TYPE_CHECKING:
+    from tokenizers import CompiledTokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -42,11 +48,24 @@ def fetch_model() -> None:
             _download(name)
 
 
+@cache
+def load_tokenizer() -> "CompiledTokenizer":
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(model_folder() / TOKENIZER).compile()
+
+
+def mapped(path: Path) -> mmap.mmap:
+    """So that a checksum is one call, which leaves the interpreter to other threads throughout."""
+    with open(path, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
 def _is_whole(name: str) -> bool:
     try:
-        with open(model_folder() / name, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == CHECKSUMS[name]
-    except OSError:
+        with mapped(model_folder() / name) as content:
+            return hashlib.sha256(content).hexdigest() == CHECKSUMS[name]
+    except (OSError, ValueError):  # an empty file cannot be mapped
         return False
 
 

@@ -36,7 +36,7 @@ def passes(loaded, monkeypatch):
     given = []
 
     class Noting(Embedder):
-        def __init__(self):
+        def __init__(self, **_):
             vars(self).update(vars(loaded))
 
         def embed_tokens(self, batch):

@@ -50,3 +50,18 @@ def test_stored_vectors_from_batches_stay_close_to_single_ones(embedder):
 @given(st.text(st.characters(), max_size=30) | st.sampled_from(["[PAD] [SEP]", "\ud800", "\0"]))
 def test_any_text_gives_a_unit_vector(embedder, text):
     assert np.linalg.norm(embedder.embed(text, max_tokens=12).vector) == pytest.approx(1, abs=1e-4)
+
+
+def test_the_optimised_copy_gives_the_same_vectors_and_is_mended(scratch, monkeypatch):
+    download, cache = model.model_folder().parents[1], scratch / "models"
+    cache.mkdir()
+    (cache / download.name).symlink_to(download)
+    monkeypatch.setenv("RECALL_MODEL_DIR", str(cache))
+    expected = Embedder().embed(TEXTS[0]).vector
+    assert list(cache.iterdir()) == [cache / download.name]
+
+    np.testing.assert_array_equal(Embedder(may_write=True).embed(TEXTS[0]).vector, expected)
+    [weights] = cache.glob("optimised-*/weights")
+    weights.write_bytes(bytes(1000))
+    np.testing.assert_array_equal(Embedder(may_write=True).embed(TEXTS[0]).vector, expected)
+    assert weights.stat().st_size > 1000
