@@ -101,7 +101,7 @@ def _answers(found: Stats) -> Iterator[str]:
         )
         return
     recalls = counted(signs.recalls, "recall")
-    yield f"  It seems so: {signs.followed:,} of {recalls} had a sign of it afterwards."
+    yield f"  There is a sign of it after {signs.followed:,} of {recalls}."
     yield (
         f"  A cited file opened: {signs.file_opened:,}. A new claim built on it: "
         f"{signs.built_on:,}. A good vote: {signs.voted_good:,}."

@@ -5,6 +5,7 @@ git's own folder, a link that leads out, a device or a pipe.
 """
 
 import hashlib
+import io
 import os
 import stat
 import time
@@ -110,9 +111,11 @@ class Tree:
 
 def as_text(data: bytes | None) -> str | None:
     """None for binary content, which is told as git tells it: by a zero byte."""
-    if data is None or b"\0" in data:
-        return None
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return None if data is None or b"\0" in data else decoded(data)
+
+
+def decoded(data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
 
 
 def _hashed(opened: BinaryIO, in_time: Callable[[], bool]) -> Content:

@@ -90,7 +90,7 @@ def test_a_note_reads_the_same_however_it_was_saved(local, vault, saved):
 
 @pytest.mark.parametrize(
     "broken",
-    [b"---\ntitle: [zebra\n---\nokapi", b"---\nzebra: 1\nokapi", b"zebra \xe9\xff okapi"],
+    [b"---\ntitle: [zebra\n---\nokapi", b"---\nzebra: 1\nokapi", b"zebra \xe9\xff\0 okapi"],
 )
 def test_a_broken_note_is_still_found(local, vault, broken):
     put(vault, "Broken.md", broken)

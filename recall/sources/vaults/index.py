@@ -17,7 +17,7 @@ from tantivy import Document, Index, IndexWriter, Occur, Query, Searcher
 
 from recall.claims.errors import RecallError
 from recall.host.files import make_private_folder, write_atomically
-from recall.sources.reading import Stamp, Tree, as_text
+from recall.sources.reading import Stamp, Tree, decoded
 from recall.sources.vaults import schema
 from recall.sources.vaults.markdown import parse_note
 from recall.sources.vaults.snippets import Snippets
@@ -107,7 +107,7 @@ class VaultIndex:
 
     def text(self, path: str) -> str:
         """The note as it is now, redacted; empty if it cannot be read."""
-        return self._redact(as_text(self._tree.start_of(path, MAX_NOTE_BYTES)) or "")
+        return self._redact(decoded(self._tree.start_of(path, MAX_NOTE_BYTES) or b""))
 
     def close(self) -> None:
         with self._lock:
