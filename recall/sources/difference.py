@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -9,8 +10,7 @@ from msgspec import Struct
 CONTEXT_LINES = 3
 MAX_LINE_CHARACTERS = 500
 MAX_SHOWN_LINES = 400
-# Aligning costs about (lines that differ) × (lines), so past this they are listed unaligned.
-MAX_ALIGNED_WORK = 10_000_000
+MAX_ALIGNED_WORK = 30_000_000  # comparisons; past it, the lines are listed unaligned
 
 
 class Line(Struct, frozen=True):
@@ -29,11 +29,8 @@ class Difference(Struct, frozen=True):
 
 def difference(then_text: str, now_text: str) -> Difference:
     then, now = _lines(then_text), _lines(now_text)
-    gone, new = Counter(then) - Counter(now), Counter(now) - Counter(then)
-    if (gone.total() + new.total()) * min(len(then), len(now)) > MAX_ALIGNED_WORK:
-        hunks = _unaligned(then, now, gone, new)
-    else:
-        hunks = list(_aligned(then, now))
+    too_slow = _work_to_align(then, now) > MAX_ALIGNED_WORK
+    hunks = _unaligned(then, now) if too_slow else list(_aligned(then, now))
     counts = Counter(line.change for hunk in hunks for line in hunk)
     shown, room = [], MAX_SHOWN_LINES
     for hunk in hunks:
@@ -67,9 +64,17 @@ def _aligned(then: list[str], now: list[str]) -> Iterator[list[Line]]:
         yield hunk
 
 
-def _unaligned(
-    then: list[str], now: list[str], gone: Counter[str], new: Counter[str]
-) -> list[list[Line]]:
+def _work_to_align(then: list[str], now: list[str]) -> int:
+    """difflib passes over every pair of equal lines about once for each place that differs."""
+    places = 1 + (Counter(pairwise(then)) - Counter(pairwise(now))).total()
+    counts, common = Counter(now), len(now) // 100 + 1  # it skips lines more common than this
+    return places * sum(1 if counts[line] > common else counts[line] + 1 for line in then)
+
+
+def _unaligned(then: list[str], now: list[str]) -> list[list[Line]]:
+    gone, new = Counter(then) - Counter(now), Counter(now) - Counter(then)
+    if not (gone or new):  # the same lines, in another order
+        gone = new = Counter(old for old, other in zip(then, now, strict=True) if old != other)
     return [
         [Line("removed", _clipped(text), then=n) for n, text in enumerate(then, 1) if text in gone],
         [Line("added", _clipped(text), now=n) for n, text in enumerate(now, 1) if text in new],

@@ -29,6 +29,11 @@ def test_a_huge_rewrite_is_counted_whole_and_shown_in_part():
     assert sum(map(len, found.hunks)) == MAX_SHOWN_LINES
 
 
+def test_a_huge_file_in_another_order_still_differs():
+    lines = [f"line {number}" for number in range(50_000)]
+    assert difference(text(lines), text(reversed(lines))).added == 50_000
+
+
 def test_a_minified_line_is_clipped():
     [[line]] = difference("", "x" * 100_000).hunks
     assert len(line.text) == MAX_LINE_CHARACTERS + 1
