@@ -154,12 +154,20 @@ def tools(new, agent):
     assert [request.count(cure) for request in requests] == [0, 0, 1]
 
 
-def subagent(new):
+def subagent(new, agent):
     """A subagent gets what fits its task."""
-    machine = new()
+    machine = new([agent])
     machine.add_lesson()
-    task = {"tool": "Agent", "input": {"description": "Investigate", "prompt": RELATED}}
-    requests = machine.turn("claude", UNRELATED, task, "Done.", "Done.", "Done.")
+    task = {
+        "claude": {"tool": "Agent", "input": {"description": "Investigate", "prompt": RELATED}},
+        "codex": {
+            "tool": "spawn_agent",
+            "namespace": "multi_agent_v1",
+            "input": {"message": RELATED},
+        },
+    }
+    # The two agents share the script. Whichever sleeps, the parent must not leave first.
+    requests = machine.turn(agent, UNRELATED, task[agent], shell(agent, "sleep 5"), *["Done."] * 3)
     told = [request for request in requests if LESSON in request]
     assert told
     assert not any(UNRELATED in request for request in told)
@@ -247,11 +255,12 @@ def librarian(new, agent):
 
 CHECKS = {
     check.__name__: check
-    for check in (prompt, compaction, instructions, subagent, capture, killed, refusal, drift)
+    for check in (prompt, compaction, instructions, capture, killed, refusal, drift)
 } | {
     f"{check.__name__}-{agent}": partial(check, agent=agent)
-    for check in (tools, sharing, librarian)
+    for check in (tools, subagent, sharing, librarian)
     for agent in AGENTS
+    if (check, agent) != (subagent, "gemini")  # it has no hook for a subagent's start
 }
 
 

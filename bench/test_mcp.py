@@ -1,7 +1,11 @@
-"""A warm `search` through the official MCP client, beside the same search asked of the daemon."""
+"""A warm `search` through the official MCP client, beside the daemon's own time for it.
+
+That is the time which the daemon logs. `socket_ms` is the same search with the round trip to it.
+"""
 
 import sys
 import time
+from contextlib import closing
 
 import anyio
 import pytest
@@ -11,6 +15,7 @@ from bench.timing import percentile, varied_prompts
 from recall.claims.types import Actor
 from recall.daemon.door import Door
 from recall.memory import recalling
+from recall.memory.service import Memory
 
 QUERIES = 300
 RESULTS = 5
@@ -30,20 +35,21 @@ def test_mcp_search(benchmark, running, data, report, claims):
         async with Client(server) as client:
             await client.call_tool("search", {"query": "warm up"})
             for query in varied_prompts(data, QUERIES):
-                door.run(recalling.search, query, RESULTS)  # so that neither is first to a cache
                 started = time.perf_counter()
-                expected = door.run(recalling.search, query, RESULTS)
-                between = time.perf_counter()
                 result = await client.call_tool("search", {"query": query, "limit": RESULTS})
-                through.append((time.perf_counter() - between) * 1000)
-                direct.append((between - started) * 1000)
+                between = time.perf_counter()
+                expected = door.run(recalling.search, query, RESULTS)
+                direct.append((time.perf_counter() - between) * 1000)
+                through.append((between - started) * 1000)
                 found = result.structured_content["claims"]
                 assert [claim["id"] for claim in found] == [claim.id for claim in expected]
 
     benchmark.pedantic(anyio.run, args=(converse,))
-    daemon_ms, mcp_ms = percentile(direct, 50), percentile(through, 50)
-    allowed_ms = 1.5 * daemon_ms + 5
+    with closing(Memory(store.home, writable=False)) as memory:
+        logged = memory.activity.recalls(memory.workspaces.roots())
+    daemon_ms = percentile([one.milliseconds for one in logged if one.door == "mcp"], 50)
+    mcp_ms, allowed_ms = percentile(through, 50), 1.5 * daemon_ms + 5
     report(
-        daemon_ms=daemon_ms, mcp_ms=mcp_ms, allowed_ms=allowed_ms, p95_ms=percentile(through, 95)
+        daemon_ms=daemon_ms, socket_ms=percentile(direct, 50), mcp_ms=mcp_ms, allowed_ms=allowed_ms
     )
     assert mcp_ms <= allowed_ms

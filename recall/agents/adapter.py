@@ -93,7 +93,8 @@ class Adapter(ABC):
             fields.session_id,
             folder=fields.cwd,
             project=environment.get(self.project_variable) or fields.cwd,
-            transcript=fields.transcript_path or None,
+            # Inside a subagent, Codex names the subagent's transcript and not the session's.
+            transcript=None if fields.agent_id else fields.transcript_path or None,
             subagent=fields.agent_id,
             subagent_type=fields.agent_type,
             reply=fields.last_assistant_message or fields.prompt_response or "",

@@ -74,6 +74,10 @@ class _Attachment(Struct, rename="camel"):
     command_mode: str | None = None
 
 
+class _Running(Struct, rename="camel"):
+    session_id: str
+
+
 class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
@@ -188,6 +192,15 @@ class Claude(Adapter):
     def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
         found = self.home(environment).glob(f"projects/{_slug(root)}*/*.jsonl")
         return (path for path in found if started_under(self, path, root))
+
+    def session_of(self, process: int, environment: Environment) -> str | None:
+        """The session that a client is in now. Its children's variable outlives a `/clear`."""
+        try:
+            record = (self.home(environment) / f"sessions/{process}.json").read_bytes()
+        except OSError:
+            record = b""
+        running = decode(record, _Running)
+        return running.session_id if running else environment.get("CLAUDE_CODE_SESSION_ID")
 
     def home(self, environment: Environment) -> Path:
         return Path(environment.get("CLAUDE_CONFIG_DIR") or user_home(environment) / ".claude")

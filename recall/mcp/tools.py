@@ -13,6 +13,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from recall.agents.claude import Claude
 from recall.claims.errors import RecallError
 from recall.claims.types import Actor, Draft, Kind
 from recall.claims.wording import inert
@@ -52,7 +53,7 @@ _CURES = {
 class Librarian:
     def __init__(self, home: Home, folder: Path) -> None:
         # Gemini names no session. One of our own still keeps a repeat from counting twice.
-        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID") or f"mcp-{os.urandom(8).hex()}"
+        self._own_session = f"mcp-{os.urandom(8).hex()}"
         self._door = Door(home, Actor("mcp"), folder, long_lived=True)
         self._lock = threading.Lock()
 
@@ -125,6 +126,10 @@ class Librarian:
         """Give cues to a claim that has no `when`, so that it is recalled at the right moment."""
         return ClaimResult.of(self._run(request, remembering.add_cues, id, when))
 
+    def _session(self, request: Request) -> str:
+        from_codex = (request.request_context.meta or {}).get("sessionId")
+        return str(from_codex or Claude().session_of(os.getppid(), os.environ) or self._own_session)
+
     def _run(
         self,
         request: Request,
@@ -132,9 +137,8 @@ class Librarian:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        named = (request.request_context.meta or {}).get("sessionId")  # by Codex, at each call
         with self._lock:
-            self._door.actor = Actor("mcp", session=str(named or self._session))
+            self._door.actor = Actor("mcp", session=self._session(request))
             try:
                 return self._door.run(use_case, *args, **kwargs)
             except RecallError as error:

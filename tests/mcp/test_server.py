@@ -96,6 +96,17 @@ def test_a_lesson_counts_once_for_each_session(ask, person):
     assert person.run(browsing.show, claim["id"]).claim.recurrence == 2
 
 
+def test_claudes_session_is_followed_through_a_clear(ask, person, scratch, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "before")
+    first = ask("remember", text=LESSON)["claim"]
+    record = scratch / f"user/.claude/sessions/{os.getppid()}.json"
+    record.parent.mkdir(parents=True)
+    record.write_text('{"sessionId": "after"}')
+    second = ask("remember", text="The logo is an SVG.")["claim"]
+    sessions = [person.run(browsing.show, claim["id"]).claim.session for claim in (first, second)]
+    assert sessions == ["before", "after"]
+
+
 def test_show_gives_history_drift_and_the_position_that_a_claim_corrects(ask, project):
     (project / "webhook.py").write_text("TIMEOUT = 5\n")
     old = ask("remember", text="The webhook never retries.")["claim"]
