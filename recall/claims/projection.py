@@ -119,7 +119,12 @@ def _disputed(evidence: list[Weight]) -> bool:
 
 def _standing_votes(history: Sequence[Entry]) -> list[events.Voted]:
     votes = (entry.event for entry in history if isinstance(entry.event, events.Voted))
-    return list({vote.occasion: vote for vote in votes if vote.by_person}.values())
+    # On each occasion the last word is the person's, if they gave one.
+    return list({vote.occasion: vote for vote in sorted(votes, key=_by_person)}.values())
+
+
+def _by_person(vote: events.Voted) -> bool:
+    return vote.by_person
 
 
 def _prompts(votes: list[events.Voted], verdict: str) -> tuple[str, ...]:

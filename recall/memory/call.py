@@ -67,11 +67,11 @@ class Call:
         return writer
 
     def claim(self, prefix: str) -> Claim:
-        """The claim whose id starts so. An agent reaches only those in its scope."""
+        """The claim whose id starts so. Beyond the scope, only a person may look."""
         prefix = prefix.strip().strip("[]").lower()
         found = self.memory.ledger.starting_with(prefix) if len(prefix) >= MIN_ID_PREFIX else []
         here = [claim for claim in found if claim.workspace in self.scope]
-        found = here or (found if self.actor.person else [])
+        found = here or (found if self.actor.person and not self.writing else [])
         if not found:
             raise RecallError(f"no claim here has the id {prefix[:40]!r}", "recall list --all")
         if len(found) > 1:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from recall.claims.wording import counted
+from recall.memory import briefing
 from recall.memory.call import Call, reads
 
 PROBE_SESSION = "recall-doctor"  # its prompts are timed, and leave no trace
@@ -16,7 +17,7 @@ class Check(Struct, frozen=True):
 
 @reads
 def check_store(call: Call) -> list[Check]:
-    return [_chain(call), _workspace(call)]
+    return [_chain(call), _workspace(call), _brief(call)]
 
 
 def _chain(call: Call) -> Check:
@@ -24,6 +25,15 @@ def _chain(call: Call) -> Check:
     if fault := ledger.first_fault():
         return Check("store", fault, "move the home aside, then: recall backup --restore FILE")
     return Check("store", f"the chain verifies, in {call.memory.home.ledger}")
+
+
+def _brief(call: Call) -> Check:
+    brief = briefing.brief(call)
+    if left_out := brief.constraints_left_out:
+        detail = f"it has no room for {counted(left_out, 'constraint')}"
+        return Check("brief", detail, "shorten or retire some: recall list --kind constraint")
+    size = f"{len(brief.block.text):,} of {briefing.MAX_CHARACTERS:,} characters"
+    return Check("brief", f"{counted(len(brief.block.claims), 'claim')}, in {size}")
 
 
 def _workspace(call: Call) -> Check:

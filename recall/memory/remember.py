@@ -129,13 +129,13 @@ def confirm_claim(call: Call, claim: Claim, *, make_global: bool = False) -> Cla
     with ledger.transaction():
         # Recorded even if it is confirmed already, so that its workspace's index sees it leave.
         claim = ledger.append(claim.workspace, claim.id, events.Confirmed())
-        old = _displace(call, claim.replaces, claim)
+        old = displace(call, claim.replaces, claim)
         if claim.workspace != GLOBAL and (make_global or (old and old.workspace == GLOBAL)):
             claim = ledger.append(GLOBAL, claim.id, events.MadeGlobal())
     return claim
 
 
-def _displace(call: Call, old_id: str | None, new: Claim) -> Claim | None:
+def displace(call: Call, old_id: str | None, new: Claim) -> Claim | None:
     ledger = call.memory.ledger
     old = ledger.claim(old_id) if old_id else None
     if old is None or old.state == "superseded":
@@ -230,7 +230,7 @@ def _reinforce(call: Call, claim: Claim, draft: Draft, arrival: Arrival) -> Outc
     if arrival.confirm and (claim.state != "confirmed" or arrival.make_global):
         claim = confirm_claim(call, claim, make_global=arrival.make_global)
     if arrival.confirm:
-        _displace(call, draft.replaces, claim)
+        displace(call, draft.replaces, claim)
     return Outcome("reinforced" if fresh else "held", claim)
 
 

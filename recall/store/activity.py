@@ -5,7 +5,7 @@ ledger. Losing it loses no claim, so a damaged file is started afresh. Opened to
 writes and drops them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -52,6 +52,30 @@ class Activity:
             (msgspec.json.encode(list(workspaces)).decode(), since, answered, limit),
         )
         return [replace(_decode_recall(body), id=row_id) for row_id, body in rows]
+
+    def forget(self, is_tainted: Callable[[Recall], bool], texts: Sequence[str]) -> None:
+        """Blank the queries of those recalls, and drop every mark that holds one of the texts."""
+        with self.database.transaction():
+            for row_id, body in self.database.read("SELECT id, body FROM recalls"):
+                if (recall := _decode_recall(body)).query and is_tainted(recall):
+                    blanked = msgspec.json.encode(replace(recall, query=""))
+                    self._write("UPDATE recalls SET body=? WHERE id=?", blanked, row_id)
+            sql = "SELECT kind, key, value FROM marks WHERE length(value) > ?"
+            encoded = [msgspec.json.encode(text)[1:-1] for text in texts]
+            for kind, key, value in self.database.read(sql, (min(map(len, encoded), default=0),)):
+                if any(text in value for text in encoded):
+                    self.delete(kind, key)
+
+    def trim(self, before: float, kinds: Iterable[str], *, dry_run: bool) -> int:
+        """Drop the recalls, and the marks of those kinds, from before then. Returns how many."""
+        stale: list[tuple[str, list[object]]] = [("recalls WHERE at < ?", [before])]
+        stale += [("marks WHERE at < ? AND kind = ?", [before, kind]) for kind in kinds]
+        count = 0
+        for rows, values in stale:
+            count += self.database.read(f"SELECT count(*) FROM {rows}", values)[0][0]
+            if not dry_run:
+                self._write(f"DELETE FROM {rows}", *values)
+        return count
 
     def get(self, kind: str, key: str, shape: type[Value]) -> Value | None:
         rows = self.database.read("SELECT value FROM marks WHERE kind=? AND key=?", (kind, key))

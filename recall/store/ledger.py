@@ -4,6 +4,7 @@ An event and its effect on the projection commit together, and durably. Only `pu
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -26,7 +27,16 @@ _ORDERS = {
     "oldest": "created, rowid",
     "trusted": "trust DESC, created DESC",
 }
+# Each is spelled as in the partial index that serves it.
+Subset = Literal["flagged", "in a line"]
+_SUBSETS = {
+    "flagged": """(instr(body, '"disputed":true') OR instr(body, '"asked_for":true')
+        OR instr(body, '"conflicts":["'))""",
+    "in a line": """(instr(body, '"topic":"') OR instr(body, '"replaces":"')
+        OR instr(body, '"superseded_by":"'))""",
+}
 _ENTRIES = "SELECT position, at, workspace, claim, body FROM events JOIN payloads USING (position)"
+_PAGE = 200
 _IN = "IN (SELECT value FROM json_each(?))"
 _decode_event: Callable[[bytes], Event] = msgspec.json.Decoder(Event).decode
 _decode_claim = msgspec.json.Decoder(Claim).decode
@@ -96,6 +106,7 @@ class Ledger:
         kinds: Collection[Kind] = (),
         origins: Collection[Origin] = (),
         severities: Collection[Severity] = (),
+        subset: Subset | None = None,
         since: float | None = None,
         until: float | None = None,
         order: Order = "newest",
@@ -113,8 +124,37 @@ class Ledger:
             if bound is not None:
                 tests.append(test)
                 values.append(bound)
-        where = f"{' AND '.join(tests)} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
-        return self._claims(where, *values, limit, offset)
+        if subset:
+            tests.append(_SUBSETS[subset])
+        # The inner query sorts an index alone, so that only the bodies wanted are read.
+        ordering = f"ORDER BY {_ORDERS[order]}"
+        rows = f"SELECT rowid FROM claims WHERE {' AND '.join(tests)} {ordering} LIMIT ? OFFSET ?"
+        return self._claims(f"rowid IN ({rows}) {ordering}", *values, limit, offset)
+
+    def with_histories(self, workspace: str) -> Iterator[tuple[Claim, list[Entry]]]:
+        """Every claim of the workspace, oldest first, read a few at a time."""
+        rows = self.database.read("SELECT rowid FROM claims WHERE workspace=?", (workspace,))
+        numbers = sorted(number for (number,) in rows)
+        for start in range(0, len(numbers), _PAGE):
+            page = self._claims(
+                f"rowid {_IN} ORDER BY rowid", _listed(numbers[start : start + _PAGE])
+            )
+            histories = self.histories(claim.id for claim in page)
+            yield from ((claim, histories[claim.id]) for claim in page)
+
+    def reproject(self, claim_id: str) -> None:
+        """Derive the claim from its history again, by this version's rules."""
+        with self.database.transaction():
+            if claim := project(self.history(claim_id)):
+                self._store(claim)
+
+    def mentioning(self, text: str) -> list[str]:
+        """The claims in whose events the text stands."""
+        sql = (
+            "SELECT DISTINCT claim FROM payloads JOIN events USING (position) WHERE instr(body, ?)"
+        )
+        rows = self.database.read(sql, (msgspec.json.encode(text)[1:-1],))
+        return [claim_id for (claim_id,) in rows if claim_id]
 
     def count(self, workspaces: Iterable[str], states: Collection[State] = LIVE_STATES) -> int:
         sql = f"SELECT count(*) FROM claims WHERE workspace {_IN} AND state {_IN}"
@@ -139,6 +179,12 @@ class Ledger:
 
     def history(self, claim_id: str) -> list[Entry]:
         return self._entries("claim=?", claim_id)
+
+    def histories(self, ids: Iterable[str]) -> dict[str | None, list[Entry]]:
+        found = defaultdict(list)
+        for entry in self._entries(f"claim {_IN}", _listed(ids)):
+            found[entry.claim].append(entry)
+        return found
 
     def entries(self, workspaces: Iterable[str], since: float = 0) -> list[Entry]:
         return self._entries(f"workspace {_IN} AND at >= ?", _listed(workspaces), since)
@@ -220,7 +266,7 @@ class Ledger:
         return [_decode_claim(body) for (body,) in rows]
 
 
-def _listed(values: Iterable[str]) -> str:
+def _listed(values: Iterable[str | int]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 

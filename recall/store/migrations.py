@@ -13,6 +13,7 @@ LEDGER = (
     );
     CREATE INDEX events_by_claim ON events (claim);
     CREATE INDEX events_by_workspace ON events (workspace, position, claim);
+    CREATE INDEX votes ON events (workspace, claim) WHERE name = 'voted';
     CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events
         BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
     CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events
@@ -36,6 +37,15 @@ LEDGER = (
         body BLOB NOT NULL
     );
     CREATE INDEX claims_by_workspace ON claims (workspace, state, created);
+    CREATE INDEX claims_by_trust ON claims (workspace, state, trust, created, kind, severity);
+    CREATE INDEX claims_with_refs ON claims (workspace, state, created, id)
+        WHERE instr(body, '"refs":[{');
+    CREATE INDEX claims_flagged ON claims (workspace, state)
+        WHERE (instr(body, '"disputed":true') OR instr(body, '"asked_for":true')
+            OR instr(body, '"conflicts":["'));
+    CREATE INDEX claims_in_lines ON claims (workspace, state)
+        WHERE (instr(body, '"topic":"') OR instr(body, '"replaces":"')
+            OR instr(body, '"superseded_by":"'));
     CREATE INDEX claims_by_fingerprint ON claims (fingerprint);
     CREATE INDEX claims_by_title ON claims (title) WHERE title IS NOT NULL;
     CREATE TABLE purged (fingerprint TEXT, workspace TEXT, PRIMARY KEY (fingerprint, workspace));

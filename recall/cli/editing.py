@@ -1,0 +1,47 @@
+"""Editing a claim in the person's own editor."""
+
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from recall.claims.errors import RecallError
+from recall.claims.types import Claim
+from recall.claims.wording import one_line, printable
+from recall.memory.states import Edit
+
+HELP = "#: The claim comes first. One cue to a When line. Save it empty to change nothing."
+_LABEL = re.compile(r"(?im)^[ \t]*(because|when):")
+
+
+def edit_claim(claim: Claim) -> Edit:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory(prefix="recall-") as folder:
+        path = Path(folder, "claim.txt")
+        path.write_text(as_form(claim), encoding="utf-8")
+        if subprocess.run(["/bin/sh", "-c", f'{editor} "$1"', "sh", path]).returncode:
+            raise RecallError(f"{editor} failed, so nothing was changed", "set EDITOR")
+        return from_form(path.read_text(encoding="utf-8-sig", errors="replace"))
+
+
+def as_form(claim: Claim) -> str:
+    cues = [f"When: {one_line(cue)}" for cue in claim.when or ("",)]
+    return printable(
+        "\n".join([claim.text, "", f"Because: {claim.reason or ''}", *cues, "", HELP, ""])
+    )
+
+
+def from_form(form: str) -> Edit:
+    """A form with no labels at all changes only the text."""
+    text, *labelled = _LABEL.split(form.replace(HELP, ""))
+    if not text.strip():
+        raise RecallError("the text was left empty, so nothing was changed")
+    if not labelled:
+        return Edit(text.strip())
+    fields = [
+        (label.lower(), value.strip())
+        for label, value in zip(labelled[::2], labelled[1::2], strict=True)
+    ]
+    reason = " ".join(value for label, value in fields if label == "because")
+    return Edit(text.strip(), reason, tuple(v for label, v in fields if label == "when" and v))

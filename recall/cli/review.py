@@ -1,0 +1,114 @@
+"""`recall review`: one key for each claim that waits for a person."""
+
+from collections import Counter
+
+import typer
+from rich.console import Console, Group
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from recall.claims.dates import minute
+from recall.claims.errors import RecallError
+from recall.claims.types import Claim
+from recall.claims.wording import caveats, one_line, printable
+from recall.cli import terminal
+from recall.cli.editing import edit_claim
+from recall.cli.sharing import share_if_team
+from recall.daemon.door import Door
+from recall.memory import reviewing, sharing, states
+
+KEYS = {"c": "confirm", "e": "edit", "r": "retire", "s": "skip", "q": "quit"}
+PRIVATE_KEY = {"p": "confirm privately"}
+MAX_QUOTES = 3
+
+app = typer.Typer()
+
+
+@app.command()
+def review(as_json: terminal.AsJson = False) -> None:
+    """Judge proposals, disputed claims and possible conflicts, one key each. At a terminal only.
+
+    Example: recall review
+    """
+    door = terminal.open_door()
+    if as_json:
+        terminal.print_json(door.run(reviewing.queue).items)
+        return
+    if not door.actor.person:
+        raise RecallError("only a person at a terminal can review", "recall review --json, to look")
+    console, done = Console(), Counter[str]()
+    passed: set[str] = set()
+    while item := _next(door, passed):
+        plan = door.run(sharing.plan, item.claim.id, "confirm")
+        keys = KEYS | (PRIVATE_KEY if plan.shares else {})
+        console.print(_card(item, plan.note))
+        console.print(Text("  ".join(f"[{key}] {act}" for key, act in keys.items()), "bold"))
+        if (key := _read_key(keys)) == "q":
+            break
+        try:
+            done[_act(door, item.claim, key)] += 1
+            passed.add(item.claim.id)
+        except RecallError as error:
+            terminal.warn(f"error: {error}")
+    summary = ", ".join(f"{count} {act}" for act, count in done.items())
+    left = "" if item else "Nothing is left to review."
+    terminal.say(f"{summary}. {left}".strip() if summary else left)
+
+
+def _next(door: Door, passed: set[str]) -> reviewing.Item | None:
+    """Asked afresh each time, since judging one claim can settle another."""
+    items = door.run(reviewing.queue, len(passed) + 1).items
+    return next((item for item in items if item.claim.id not in passed), None)
+
+
+def _read_key(keys: dict[str, str]) -> str:
+    while True:
+        key = typer.getchar().lower()
+        if key in keys or key in (" ", "\r", "\n"):
+            return key.strip() or "s"
+
+
+def _act(door: Door, claim: Claim, key: str) -> str:
+    if key == "s":
+        return "skipped"
+    if key == "r":
+        [judged] = door.run(states.retire, states.Selection(claim.id))
+    else:
+        judged = door.run(states.confirm, claim.id, edit_claim(claim) if key == "e" else None)
+    share_if_team(door, judged, private=key == "p")
+    terminal.say(f"{judged.state.capitalize()} {judged.short_id}.\n")
+    return judged.state
+
+
+def _card(item: reviewing.Item, sharing_note: str | None) -> Panel:
+    sides = Table.grid(padding=(0, 3), expand=True)
+    columns = [_described(item.claim, "bold")]
+    for rival in item.rivals:
+        relation = "It would correct" if rival.id == item.claim.replaces else "It may conflict with"
+        columns.append(Text(f"{relation} {rival.short_id}:\n", "yellow") + _described(rival, ""))
+    for _ in columns:
+        sides.add_column(ratio=1)
+    sides.add_row(*columns)
+    notes = []
+    for evidence in item.evidence[-MAX_QUOTES:]:
+        where = ", ".join(
+            filter(None, (evidence.session and evidence.session[:8], evidence.branch))
+        )
+        quote = f": “{evidence.quote}”" if evidence.quote else ""
+        notes.append(Text(one_line(f"Said in {where or 'a session'}{quote}"), "dim"))
+    documented = item.documented_in and f"{item.documented_in} already says this."
+    notes += [Text(printable(note), "yellow") for note in (documented, sharing_note) if note]
+    title = Text(f"{item.claim.short_id}: {item.why}, injected {item.injections}×")
+    return Panel(Group(sides, *notes), title=title, title_align="left")
+
+
+def _described(claim: Claim, style: str) -> Text:
+    labels = [claim.kind, claim.origin, minute(claim.created), f"trust {claim.trust:.2f}"]
+    details = [f"Because: {claim.reason}"] if claim.reason else []
+    details += [f"When: {cue}" for cue in claim.when]
+    return Text.assemble(
+        (printable(claim.text), style),
+        *(f"\n{one_line(line)}" for line in details),
+        (f"\n{one_line(', '.join(labels + caveats(claim)))}", "dim"),
+    )

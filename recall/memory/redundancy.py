@@ -1,0 +1,63 @@
+"""Which claims only say again what a better one says."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from recall.capture.likeness import SAME_SIMILARITY, compare
+from recall.capture.words import content_words
+from recall.claims.types import Claim
+from recall.memory.service import Memory
+
+NEAREST = 8
+MAX_ALIKE = 8  # of the claims with one set of words, how many of the best are compared with
+
+
+def redundant(
+    memory: Memory, claims: Sequence[Claim], newest: Sequence[Claim]
+) -> Iterator[tuple[Claim, Claim]]:
+    """Each of one workspace's claims that is redundant, with the one that makes it so.
+
+    All are compared by their words. Meaning needs the model, so only `newest` are compared by it.
+    """
+    near = _near_in_meaning(memory, newest)
+    kept: dict[str, Claim] = {}
+    by_words: dict[int, list[Claim]] = defaultdict(list)
+    for claim in sorted(claims, key=_merit, reverse=True):
+        memory.give_way()
+        alike = by_words[hash(frozenset(content_words(claim.text)))]
+        others = [(other, 1.0) for other in alike[:MAX_ALIKE]]
+        others += [(kept[i], cosine) for i, cosine in near.get(claim.id, {}).items() if i in kept]
+        keeper = next((o for o, cosine in others if _covers(o, claim, cosine)), None)
+        if keeper:
+            yield claim, keeper
+        else:
+            kept[claim.id] = claim
+            alike.append(claim)
+
+
+def _merit(claim: Claim) -> tuple[object, ...]:
+    return claim.state == "confirmed", claim.trust, len(claim.when), -claim.created, claim.id
+
+
+def _covers(keeper: Claim, claim: Claim, cosine: float) -> bool:
+    # A proposed correction reads like what it corrects, and a reason is worth keeping.
+    adds = claim.replaces or (claim.reason and not keeper.reason)
+    return not adds and compare(keeper.text, claim.text, cosine) == "same"
+
+
+def _near_in_meaning(memory: Memory, claims: Sequence[Claim]) -> dict[str, dict[str, float]]:
+    near: dict[str, dict[str, float]] = defaultdict(dict)
+    partitions = memory.indexes.partitions([claims[0].workspace]) if claims else []
+    if not partitions or (embedder := memory.indexes.embedder()) is None:
+        return near
+    [partition] = partitions
+    for claim in claims:
+        memory.give_way()
+        vector = embedder.embed(claim.text).vector
+        rows, cosines = partition.nearest(vector, NEAREST, partition.eligible())
+        for other in partition.claims(rows[cosines >= SAME_SIMILARITY - 0.05]):
+            # The index's cosine may be a cue's, so a likely pair is measured again.
+            if other.id != claim.id and compare(claim.text, other.text, 1.0) == "same":
+                cosine = float(vector @ embedder.embed(other.text).vector)
+                near[claim.id][other.id] = near[other.id][claim.id] = cosine
+    return near
