@@ -66,8 +66,10 @@ def invitation(call: Call) -> Invitation:
     call.require_person("join a team")
     state, member = _current(call), team_state.membership(call)
     team = (state and state.survey.team) or Folder(call.place.root).team_id()
-    own_key = os.fsencode(call.memory.home.folder / "signing_key")
-    return Invitation(os.fsencode(call.place.root), team, member.key_file if member else own_key)
+    key_file = os.fsencode(call.memory.home.folder / "signing_key")
+    if member and os.path.exists(member.key_file):
+        key_file = member.key_file
+    return Invitation(os.fsencode(call.place.root), team, key_file)
 
 
 @writes

@@ -151,7 +151,7 @@ def _require_shareable(call: Call, claim: Claim) -> None:
 
 def _entry(call: Call, claim: Claim, member: Member) -> TeamEntry:
     earlier = _last_confirmed_version(call, claim)
-    while earlier and not _is_shared_here(call, earlier):
+    while earlier and not earlier.signer:
         earlier = _last_confirmed_version(call, earlier)
     return TeamEntry(
         id=claim.id,
@@ -168,7 +168,7 @@ def _entry(call: Call, claim: Claim, member: Member) -> TeamEntry:
         when=claim.when[:MAX_CUES],
         # A ref with no hash names an ignored or denylisted file.
         refs=tuple(SharedRef(r.path, r.hash, r.blob) for r in claim.refs if r.hash and not r.vault),
-        replaces=earlier.id if earlier else None,
+        replaces=earlier.id if earlier and _is_shared_here(call, earlier) else None,
         text=claim.text,
     )
 

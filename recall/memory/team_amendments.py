@@ -44,10 +44,10 @@ class Amendments:
                     reason = f"{entry.text} ({self.trusted[heading.signer].label}, {_mark(heading)}"
                     self.ledger.append(target.workspace, target.id, events.Retired(reason))
 
-    def undo_untrusted(self) -> None:
-        amendments = [*self.survey.entries.values(), *self.survey.lapsed.values()]
+    def undo(self, untrusted: set[str]) -> None:
+        amendments = [*self.survey.entries.values(), *self.survey.lapsed]
         for heading in amendments:
-            if heading.id in self.applied and heading.signer not in self.trusted:
+            if heading.id in self.applied and heading.signer in untrusted:
                 self.applied.remove(heading.id)
                 target = self._target(heading)
                 if target and self._stands_on(target, heading):

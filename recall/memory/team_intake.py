@@ -39,10 +39,10 @@ class Intake:
 
     def run(self) -> Received:
         amendments = Amendments(self.call, self.state, self.trusted)
-        amendments.undo_untrusted()
+        amendments.undo(self.last.trusted - self.state.trusted)
         self._admit(self._sort_out())
         self._withdraw()
-        lapsed = [h for h in self.survey.lapsed.values() if h.signer in self.listed]
+        lapsed = [h for h in self.survey.lapsed if h.signer in self.listed]
         standing = [h for path, h in self.survey.entries.items() if self._counts(path)]
         binding = [h for h in (*standing, *lapsed) if h.target and h.signer in self.trusted]
         for batch in self._batches(self._admissible(amendments.due(binding))):
@@ -96,7 +96,7 @@ class Intake:
             try:
                 check_entry(entry, self.call.memory.redactor, self.call.place.root)
             except RecallError as error:
-                if heading.file.path in self.survey.entries:
+                if heading not in self.survey.lapsed:
                     self.state.invalid[heading.file.path] = error.cause
             else:
                 yield heading, entry

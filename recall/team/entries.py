@@ -21,6 +21,7 @@ ID_PATTERN = r"\A[0-9a-f]{16,64}\Z"
 
 Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16,128}\Z")]
+CHANGED = "it was changed after it was signed"
 
 _FENCE = "```"
 _FIELD = re.compile(r"(?P<name>[a-z]+):(?: (?P<value>.+))?")
@@ -91,7 +92,8 @@ def split_signature(data: bytes) -> tuple[bytes, str]:
     message, fence, rest = content.partition(f"\n{_FENCE}\n")
     signature, closed, trailer = rest.partition(_FENCE)
     if not (fence and closed):
-        raise RecallError("it has no signature")
+        signed_once = "SSH SIGNATURE" in content
+        raise RecallError(CHANGED if signed_once else "it has no signature")
     if trailer.strip():
         raise RecallError("it has unsigned text after its signature")
     return f"{message}\n".encode(), signature

@@ -20,6 +20,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 
 from recall.claims.errors import RecallError
+from recall.team.entries import CHANGED
 from recall.team.signers import NAMESPACE
 
 PrivateKey = Ed25519PrivateKey | RSAPrivateKey
@@ -65,7 +66,7 @@ def verify(message: bytes, armored: str) -> str:
         else:
             raise UnsupportedAlgorithm(repr(algorithm))
     except InvalidSignature:
-        raise RecallError("it was changed after it was signed") from None
+        raise RecallError(CHANGED) from None
     except UnsupportedAlgorithm:
         raise RecallError(f"its key is neither Ed25519 nor RSA of {MIN_RSA_BITS} bits") from None
     except (ValueError, LookupError):

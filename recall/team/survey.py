@@ -44,10 +44,10 @@ class Survey(Struct):
     version: str = ""
     team: str | None = None
     signers: list[Signer] = []
-    entries: dict[str, Heading] = {}  # by path, like the next three
+    entries: dict[str, Heading] = {}  # by path, like the next two
     faults: dict[str, Fault] = {}
     gone: set[str] = set()
-    lapsed: dict[str, Heading] = {}  # corrections and retirements that are gone, and still bind
+    lapsed: set[Heading] = set()  # corrections and retirements that are gone, and still bind
 
 
 def survey(tip: Tip, last: Survey | None, step: Step) -> Survey:
@@ -63,13 +63,12 @@ def survey(tip: Tip, last: Survey | None, step: Step) -> Survey:
     removed = branch.removed_entries(tip, same_team.tip.commit if same_team is last else None)
     ever = {*(file.path for file in removed), *(last.gone | set(last.entries) if last else ())}
     found.gone = ever - set(files)
-    earlier = [*same_team.lapsed.values(), *same_team.entries.values()]
+    earlier = [*same_team.lapsed, *same_team.entries.values()]
     # A file that was intact in the last survey needs no second look.
     unseen = set(removed) - {heading.file for heading in earlier}
     earlier += [v for _, v in _open(found, list(unseen), step) if isinstance(v, Heading)]
-    found.lapsed = {
-        h.file.path: h for h in earlier if h.target and h.file.path not in found.entries
-    }
+    standing = set(found.entries.values())
+    found.lapsed = {h for h in earlier if h.target and h not in standing}
     return found
 
 

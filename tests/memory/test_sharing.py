@@ -66,14 +66,15 @@ def test_what_is_personal_stays_private_until_it_is_shared_by_name(tmp_path):
         "before you joined": early,
         "confirmed in private": kept,
         "preference": propose(person, "Likes short answers.", kind="preference"),
-        "global": person.run(remember.add, Draft("Use UTC everywhere."), True).claim,
         "corrects is private": propose(person, "Corrected in private.", replaces=kept.id),
     }
+    everywhere = person.run(remember.add, Draft("Use UTC everywhere."), True).claim
+    assert "it is global" in person.run(sharing.due, everywhere.id).note
     assert person.add(kept.text).signer is None
-    for claim in claims.values():
-        assert not confirm(person, claim).shares
+    for why, claim in claims.items():
+        assert why in confirm(person, claim).note
     assert not (person.root / layout.ENTRIES).exists()
-    for claim in claims.values():
+    for claim in (*claims.values(), everywhere):
         if claim != kept:
             assert person.share(claim).signer
             assert "replaces" not in person.file(claim).read_text()

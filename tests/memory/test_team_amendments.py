@@ -36,6 +36,20 @@ def test_removing_a_correction_brings_the_old_entry_back_for_nobody(pair, old, t
     newcomer.memory.close()
 
 
+def test_overwriting_a_correction_under_an_untrusted_key_undoes_nothing(pair, old, tmp_path):
+    author, reader = pair
+    correction = reader.add(NEW, replaces=old.id)
+    reader.push()
+    author.sync()
+    stranger = Teammate(tmp_path / "shop.git", "stranger")
+    stranger.join()
+    stranger.sign(NEW, id=correction.id, replaces=old.id)
+    stranger.push()
+    stranger.memory.close()
+    author.sync()
+    assert (author.live(), author.claim(old).state) == ([], "superseded")
+
+
 def test_two_corrections_of_one_entry_conflict_until_a_person_retires_one(pair, old):
     author, reader = pair
     ours, theirs = author.add(NEW, replaces=old.id), reader.add(RIVAL, replaces=old.id)
