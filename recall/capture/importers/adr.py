@@ -32,7 +32,9 @@ _REASONS = (
 
 def is_decision(document: Document) -> bool:
     sections = _sections(document)
-    return bool(_first(sections, _DECISIONS) and (_first(sections, ("status", *_REASONS))))
+    # A list of lessons may well have a heading "Decisions", but it has no status.
+    beside = ("status", *_REASONS) if _first(sections, _DECISIONS[:2]) else ("status",)
+    return bool(_first(sections, _DECISIONS) and _first(sections, beside))
 
 
 def read(documents: dict[Path, Document]) -> Iterator[Record]:

@@ -52,7 +52,7 @@ def files_in(folder: Path) -> list[Path]:
 def parse(text: str) -> Document:
     if len(text) > MAX_DOCUMENT:
         raise RecallError(f"a Markdown file has over {MAX_DOCUMENT:,} characters", "split it")
-    text = text.replace("\xa0", " ")
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text).replace("\xa0", " ")  # as pasted from a terminal
     front = re.match(r"(?s)\s*---[ \t]*\n(\s*[\w-]+ ?:.*?)\n---[ \t]*(?=\n|$)", text)
     if front is None:
         return Document({}, list(_blocks(text)))

@@ -60,10 +60,10 @@ def _read_json(path: Path, text: str, given: Format | None) -> Reading:
     except ValueError as error:
         if given or (path.suffix.lower() == ".json" and not re.match(r"\s*\{.*\}\s*\n\s*\{", text)):
             raise RecallError(f"{name_of(path)} is not JSON: {error}", "mend it") from error
-        found, rows = "jsonl", []
+        found, rows = "jsonl", None
     match given or found:
         case "jsonl":
-            return "jsonl", jsonl.read(text)
+            return "jsonl", jsonl.read(text) if rows is None else jsonl.read_array(rows)
         case "claude-mem" if rows is not None:
             return "claude-mem", claude_mem.read(rows)
         case "mem0" if rows is not None:
@@ -92,6 +92,8 @@ def _rows(value: Any) -> tuple[Format | None, list[Any] | None]:
         keys = {key.lower() for row in value[:100] if isinstance(row, dict) for key in row}
         if keys & {"narrative", "created_at_epoch"}:
             return "claude-mem", value
+        if "text" in keys:
+            return "jsonl", value
         return ("mem0" if keys & {"memory", "content"} or not value else None), value
     if not isinstance(value, dict):
         return "jsonl", None

@@ -45,6 +45,15 @@ def read(text: str) -> Iterator[Record]:
                 raise bad_line(f"line {number}", error.cause) from error
 
 
+def read_array(values: list[Any]) -> Iterator[Record]:
+    """The same claims as one JSON array."""
+    for number, value in enumerate(values, 1):
+        try:
+            yield _record(f"item {number}", value)
+        except RecallError as error:
+            raise bad_line(f"item {number}", error.cause) from error
+
+
 def bad_line(where: str, cause: str) -> RecallError:
     return RecallError(
         f"{where}: {cause}; nothing was imported",

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from recall.capture.importers.decoding import moment, shaped
 from recall.capture.importers.records import Record, attempted
+from recall.claims.rules import identity
 from recall.claims.types import Draft
 
 _PROJECT_KEYS = ("project", "project_id", "project_name", "repo", "repository", "workspace", "cwd")
@@ -25,7 +26,8 @@ class _Memory(Struct):
 
 
 def read(memories: list[Any]) -> Iterator[Record]:
-    users = {str(each.get("user_id") or "") for each in memories if isinstance(each, dict)} - {""}
+    ids = (each.get("user_id") for each in memories if isinstance(each, dict))
+    users = {identity(str(user)).casefold() for user in ids if user}
     for number, value in enumerate(memories, 1):
         where = f"record {number}"
         yield attempted(where, partial(_record, where, value, several_users=len(users) > 1))
@@ -49,4 +51,4 @@ def _record(where: str, value: object, *, several_users: bool) -> Record:
         found.memory and found.app_id,
         several_users and found.user_id,
     ]
-    return Record(where, draft, project=next((str(name) for name in names if name), None))
+    return Record(where, draft, project=next((identity(str(name)) for name in names if name), None))

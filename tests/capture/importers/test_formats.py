@@ -102,6 +102,14 @@ def test_a_bad_line_is_named_by_its_number(read, bad):
         read({"a.jsonl": f'{{"text": "A."}}\n\n{bad}\n'})
 
 
+def test_claims_may_come_as_one_array(read):
+    assert drafts(read({"a.json": '[\n{"text": "A."}\n]'})[1]) == [Draft("A.")]
+
+
+def test_a_list_with_a_heading_for_decisions_is_no_decision_record(read):
+    assert read({"a.md": "## Background\n- A.\n## Decisions\n- B.\n"})[0] == "markdown"
+
+
 def test_a_lone_surrogate_or_a_line_separator_does_not_break_a_line(read):
     _, records = read({"a.jsonl": '{"text": "a\\ud83d b\u2028c"}'})
     assert drafts(records) == [Draft("a? b\u2028c")]
