@@ -6,6 +6,8 @@ Plant `each.text` for each of `every_shape()` through a door, then ask `leaks` w
 import random
 import re
 import string
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -128,7 +130,16 @@ def leaks(planted: list[Planted], *folders: Path) -> list[tuple[Path, str]]:
     return [
         (path, each.text)
         for path in files
-        for content in [path.read_bytes().lower()]
+        for content in [_unpacked(path).lower()]
         for each in planted
         if any(needle.lower().encode() in content for needle in each.needles)
     ]
+
+
+def _unpacked(path: Path) -> bytes:
+    content = b""
+    # A daemon may remove a file meanwhile, and only snapshots are compressed.
+    with suppress(FileNotFoundError, zlib.error):
+        content = path.read_bytes()
+        return zlib.decompress(content)
+    return content

@@ -7,6 +7,7 @@ from recall.capture.importers import formats
 from recall.capture.importers.records import PARCEL, pack
 from recall.claims import events
 from recall.claims.errors import RecallError
+from recall.host.lock import try_lock
 from recall.memory import importing
 from tests.credentials import build
 from tests.harness import make_repository
@@ -147,6 +148,15 @@ def test_a_record_cannot_displace_what_a_person_confirmed(bring_in, held, projec
     assert [claim.state for claim in held()] == ["confirmed", "proposed"]
     bring_in(folder, confirm=True, person=True)
     assert [claim.state for claim in held()] == ["superseded", "confirmed"]
+
+
+def test_indexing_gives_the_home_up_to_a_daemon_that_is_waiting_for_it(
+    bring_in, local, home, scratch
+):
+    bring_in(lines(scratch, {"text": "A."}))
+    with try_lock(home.daemon_lock):
+        assert not local.run(importing.make_searchable, False)
+    assert local.run(importing.make_searchable, False)
 
 
 def test_a_long_document_is_redacted_before_it_is_cut(bring_in, held, scratch):
