@@ -9,6 +9,8 @@ import os
 import shutil
 import weakref
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,14 +68,10 @@ class Column:
         """Several runs of records, end to end. Mapping the file would make them all resident."""
         (saved, unsaved), width = self._parts, self._record.itemsize
         offsets, sizes = starts.astype(np.int64) * width, (stops - starts).astype(np.int64) * width
-        pieces: list[bytes | bytearray] = []
-        for offset, size in zip(offsets.tolist(), sizes.tolist(), strict=True):
-            stored = min(size, saved.size - offset)
-            if stored > 0:
-                pieces.append(os.pread(self._descriptor, stored, offset))
-            if stored < size:
-                pieces.append(unsaved[max(offset - saved.size, 0) : offset + size - saved.size])
-        data = b"".join(pieces)
+        read: Callable[[int, int], bytes] = partial(os.pread, self._descriptor)
+        if unsaved or not saved.size:
+            read = partial(_read_across, read, saved.size, unsaved)
+        data = b"".join(map(read, sizes.tolist(), offsets.tolist()))
         if len(data) != sizes.sum():
             raise DamagedIndexError(self.path)
         return np.frombuffer(data, self._record)
@@ -176,6 +174,13 @@ def checksum(descriptor: int, size: int) -> int:
     for offset in range(0, size, _BLOCK):
         total = zlib.crc32(os.pread(descriptor, min(_BLOCK, size - offset), offset), total)
     return total
+
+
+def _read_across(
+    read_saved: Callable[[int, int], bytes], saved: int, unsaved: bytearray, size: int, offset: int
+) -> bytes:
+    stored = read_saved(min(size, saved - offset), offset) if offset < saved else b""
+    return stored + unsaved[max(offset - saved, 0) : max(offset + size - saved, 0)]
 
 
 def _read_manifest(folder: Path | None, layout: str) -> _Manifest:

@@ -8,6 +8,8 @@ loading it costs a prompt its budget. A file is loaded only if it matches the ch
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,12 +19,15 @@ from recall.search.child import run_module
 from recall.search.columns import Array, checksum
 from recall.search.model import DIMENSIONS
 from recall.search.rows import Mask, permitted
-from recall.search.vectors import EXACT_UP_TO, QUANTIZED, dequantize, greatest
+from recall.search.vectors import QUANTIZED, dequantize, greatest
 
+FEWEST_ROWS = 4096  # from about here a graph is faster than the exact scan
 MOST_ROWS = 25_000
 LINKS = 16
 BUILDING_BREADTH = 128
-SEARCH_BREADTH = 96
+SEARCH_BREADTH = 128
+_SPARE = 16  # asked for beyond the limit, in case some are masked
+_SECOND_CORE = ThreadPoolExecutor(1, "graph search")
 
 
 class _Graph(NamedTuple):
@@ -36,18 +41,29 @@ class Graphs:
         self._vectors = vectors
         self._loaded: list[_Graph] = []
 
-    def nearest(self, query: Array, limit: int, allowed: Mask) -> tuple[Array, Array, int]:
-        """Rows and cosines, and the row from which the caller must search by other means."""
-        loaded = self._loaded
+    def nearest(
+        self, query: Array, limit: int, allowed: Mask, meanwhile: Callable[[], object] = tuple
+    ) -> tuple[Array, Array, int]:
+        """Rows and cosines, and the row from which the caller must search by other means.
+
+        Another thread starts on the graphs while this one runs `meanwhile`.
+        """
+        loaded, asked = self._loaded, limit + _SPARE
+        searches = [partial(graph.hnsw.knn_query, query, asked, num_threads=1) for graph in loaded]
+        begun = [_SECOND_CORE.submit(search) for search in searches]
+        meanwhile()
         nothing = np.empty(0, np.intp), np.empty(0, np.float32), 0
         if not loaded:
             return nothing
         try:
-            found = [graph.hnsw.knn_query(query, limit + 8, num_threads=1) for graph in loaded]
+            found = [
+                search() if future.cancel() else future.result()
+                for search, future in zip(searches[::-1], begun[::-1], strict=True)
+            ]
         except RuntimeError:  # among many equal vectors, a graph may reach fewer than were asked
             return nothing
         rows, distances = (np.hstack(part)[0] for part in zip(*found, strict=True))
-        best = greatest(-distances, limit + 8)
+        best = greatest(-distances, asked)
         rows, cosines = rows[best].astype(np.intp), 1 - distances[best]
         kept = permitted(allowed, rows)
         # Filtering inside the graph is slower than a scan.
@@ -70,17 +86,17 @@ class Graphs:
 
     def build(self, count: int, pause: Callable[[], None]) -> None:
         """Cover the first `count` rows, but for a remainder that is as fast to scan."""
-        while self._vectors and count - self._covered() > EXACT_UP_TO:
+        while self._vectors and count - self._covered() >= FEWEST_ROWS:
             start = self._next_start()
             stop = min(start + MOST_ROWS, count)
-            partial = self._vectors.with_name("partial-graph")
+            unnamed = self._vectors.with_name("partial-graph")
             try:
-                run_module(__name__, [self._vectors, start, stop, partial], pause)
-                for outgrown in partial.parent.glob(f"graph-{start:09}-*"):
+                run_module(__name__, [self._vectors, start, stop, unnamed], pause)
+                for outgrown in unnamed.parent.glob(f"graph-{start:09}-*"):
                     outgrown.unlink()
-                path = partial.rename(_named(partial, start, stop))
+                path = unnamed.rename(_named(unnamed, start, stop))
             finally:
-                partial.unlink(missing_ok=True)
+                unnamed.unlink(missing_ok=True)
             pause()
             self._loaded = [*self._loaded[: start // MOST_ROWS], _read(path, start, stop)]
 

@@ -84,12 +84,15 @@ class Partition:
     def nearest(self, vector: Array, limit: int, allowed: Mask) -> tuple[Array, Array]:
         """The best rows by text and the best by cue, each once with its best cosine, best first."""
         texts, cues = self._passages.texts, self._passages.cues
-        rows, cosines, covered = self._graphs.nearest(vector, limit, allowed)
+        by_cue: list[Array] = []
+        rows, cosines, covered = self._graphs.nearest(
+            vector, limit, allowed, lambda: by_cue.extend(cues.nearest(vector, limit, allowed))
+        )
         if covered < len(texts):
             more_rows, more = texts.nearest(vector, limit, allowed, covered)
             rows, cosines = np.append(rows, more_rows), np.append(cosines, more)
         best = np.argsort(-cosines, kind="stable")[:limit]
-        cued_rows, cued = cues.nearest(vector, limit, allowed)
+        cued_rows, cued = by_cue
         rows, cosines = np.append(rows[best], cued_rows), np.append(cosines[best], cued)
         order = np.lexsort((rows, -cosines))
         firsts = order[np.sort(np.unique(rows[order], return_index=True)[1])]

@@ -12,11 +12,16 @@ from recall.search.model import DIMENSIONS
 from recall.search.rows import Mask, permitted
 
 EXACT_UP_TO = 4096
+SHORTLISTED = 600  # at least so many are kept by their Hamming distance
+RESCORED = 160  # of which so many are read from disk
 NOBODY = 2**32 - 1  # the owner of a vector that no search may find
 QUANTIZED = np.dtype([("values", "i1", DIMENSIONS), ("scale", "<f4")])
 _WORDS = DIMENSIONS // 64
 _SCANNED_AT_ONCE = 1 << 15  # keeps the intermediate arrays in the processor's cache
 _SAMPLE = 4096
+_STRONG_DIMENSIONS = 210  # under 256, so that a distance fits in a byte
+_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0).astype(np.float32)
+_TABLE_STARTS = 256 * np.arange(DIMENSIONS // 8)
 
 
 def vector_columns(name: str) -> dict[str, DTypeLike]:
@@ -48,7 +53,7 @@ class Vectors:
             # Signs say most when each dimension is as often above the centre as below it.
             centre = self._notes.get(self._centre_note) or unsigned.mean(axis=0).tobytes()
             self._notes[self._centre_note] = centre
-            signs = self._signs_of(unsigned)
+            signs = _packed(unsigned > np.frombuffer(centre, np.float32))
             self._sign_column.append(signs)
             self._signs.extend(signs.T)
             self._exact = None
@@ -74,20 +79,15 @@ class Vectors:
     ) -> Array:
         signs = self._signs.array[:, start : len(owners)]
         owners = owners[start:]
-        distances = _hamming(signs, self._signs_of(query))
-        wanted = max(12 * limit, len(owners) // 200)
+        distances = _disagreements(signs, query)
+        wanted = max(SHORTLISTED, 4 * limit, len(owners) // 200)
         close = _least(distances, wanted)
         kept = close[permitted(allowed, owners[close])]
         if 2 * len(kept) < len(close):  # masking all first costs more, so it is done at need
             candidates = np.flatnonzero(permitted(allowed, owners))
             kept = candidates[_least(distances[candidates], wanted)]
-        # The query's own values against the signs rank far better than its signs do.
-        bits = np.unpackbits(np.ascontiguousarray(signs[:, kept].T).view(np.uint8), axis=1)
-        return start + kept[greatest(bits.astype(np.float32) @ query, 3 * limit)]
-
-    def _signs_of(self, vectors: Array) -> Array:
-        centre = np.frombuffer(self._notes[self._centre_note], np.float32)
-        return np.packbits(vectors > centre, axis=-1).view(np.uint64)
+        estimates = _estimate(np.ascontiguousarray(signs[:, kept].T), query)
+        return start + kept[greatest(estimates, max(RESCORED, 2 * limit))]
 
 
 def quantize(vectors: Array) -> Array:
@@ -110,14 +110,31 @@ def greatest(scores: Array, count: int) -> Array:
     return np.argpartition(scores, -count)[-count:]
 
 
-def _hamming(signs: Array, query: Array) -> Array:
-    # A byte wraps only for a vector all but opposite to the query, which rescoring then drops.
-    distances = np.empty(signs.shape[1], np.uint8)
+def _packed(bits: Array) -> Array:
+    return np.packbits(bits, axis=-1).view(np.uint64)
+
+
+def _disagreements(signs: Array, query: Array) -> Array:
+    """Hamming distances over the query's strongest dimensions: the weak ones only add noise."""
+    strong = np.zeros(DIMENSIONS, bool)
+    strong[greatest(np.abs(query), _STRONG_DIMENSIONS)] = True
+    wanted, counted = _packed(query > 0), _packed(strong)
+    distances = np.zeros(signs.shape[1], np.uint8)
     for start in range(0, len(distances), _SCANNED_AT_ONCE):
         block = slice(start, start + _SCANNED_AT_ONCE)
-        counts = np.bitwise_count(signs[:, block] ^ query[:, None])
-        np.add.reduce(counts, axis=0, dtype=np.uint8, out=distances[block])
+        differing = None
+        for word in range(_WORDS):
+            differing = np.bitwise_xor(signs[word, block], wanted[word], out=differing)
+            differing &= counted[word]
+            distances[block] += np.bitwise_count(differing)
     return distances
+
+
+def _estimate(signs: Array, query: Array) -> Array:
+    """The sum of the query's values where each sign is set, from a table for each byte."""
+    table = query.reshape(-1, 8) @ _BITS_OF_BYTE
+    estimates: Array = table.take(signs.view(np.uint8) + _TABLE_STARTS).sum(axis=1)
+    return estimates
 
 
 def _least(distances: Array, count: int) -> Array:

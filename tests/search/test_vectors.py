@@ -15,7 +15,7 @@ EVERY = np.ones(COUNT, bool)
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", 200)
-    monkeypatch.setattr(graph, "EXACT_UP_TO", 200)
+    monkeypatch.setattr(graph, "FEWEST_ROWS", 200)
     monkeypatch.setattr(graph, "MOST_ROWS", 1000)
 
 
