@@ -14,6 +14,7 @@ Verdict = Literal[
     "below the threshold",
     "already told",
     "same as a better claim",
+    "too weak to stand beside a better claim",
     "no room",
 ]
 

@@ -30,10 +30,6 @@ SEVERITY_SHARES = {"low": 0.8, "normal": 0.9, "high": 0.95, "severe": 1.0}
 @reads
 def search(call: Call, query: str, limit: int = 10, everywhere: bool = False) -> list[Claim]:
     """The ranking without the gate, best first."""
-    from recall.memory.receipts import checked
-    from recall.search.ranking import rank
-    from recall.search.reading import read_prompt
-
     if not 1 <= limit <= MAX_RESULTS:
         raise RecallError(f"a search gives from 1 to {MAX_RESULTS} claims", "recall list")
     began, memory = time.monotonic(), call.memory
@@ -41,6 +37,11 @@ def search(call: Call, query: str, limit: int = 10, everywhere: bool = False) ->
     sources = [(part, part.eligible()) for part in memory.indexes.partitions(scope)]
     if not sources:
         return []
+    # Imported only now, while the model loads on another thread.
+    from recall.memory.receipts import checked
+    from recall.search.ranking import rank
+    from recall.search.reading import read_prompt
+
     claims = rank(sources, read_prompt(query), memory.indexes.embedder(), call.place.folder, limit)
     if memory.writable and call.linked:
         _log_search(call, query, claims, began)

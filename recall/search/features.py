@@ -36,7 +36,6 @@ def keyword_features(
         "best shared": (overlap * weights).max(axis=1, initial=0),
         "prompt covered": overlap @ weights / max(weights.sum(), 1e-9),
         "claim length": np.log(lengths),
-        "prompt length": np.log1p(len(reading.terms)),
         "pasted": float(bool(reading.paste)),
         "store size": np.log(min(shortlist.store_size, 10_000)),
         "small store": 1 / np.sqrt(shortlist.store_size),
@@ -51,18 +50,22 @@ def model_features(
         name: value[matches.places] if isinstance(value, np.ndarray) else value
         for name, value in keywords.items()
     }
-    weights = shortlist.token_rarity(prompt.token_ids) * np.sqrt(prompt.token_lengths)
-    late = matches.forward @ (weights / weights.sum())
-    fit = late + 0.35 * (matches.cosine + matches.mean_reverse) + 0.06 * known["shared"]
+    # The model's own vector is ruled by a few names. These weights give every rare word a say.
+    rarity = shortlist.token_rarity(prompt.token_ids)
+    even = rarity @ prompt.token_vectors
+    even_cosine = matches.gists @ even / np.linalg.norm(even)
+    shares = rarity / rarity.sum()
+    late = matches.forward @ shares
+    fit = late + 0.35 * (even_cosine + matches.mean_reverse) + 0.06 * known["shared"]
     likeness = matches.gists @ matches.gists.T
     # A claim that says the same thing is no rival.
     rivals = _rivals(fit, np.clip((0.9 - likeness) / 0.2, 0, 1), CHANCE_FIT)
     return known | {
         "fit": fit,
         "rivals": rivals,
-        "late": late,
         "cosine": matches.cosine,
-        "best cosine": matches.best_cosine,
+        "even cosine": even_cosine,
+        "echo": matches.echo @ shares,
         "reverse": matches.reverse,
         "mean reverse": matches.mean_reverse,
         "crowding": crowding(likeness),

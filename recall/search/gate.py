@@ -35,7 +35,8 @@ class Weights(msgspec.Struct, frozen=True):
     cued: Logistic
     uncued: Logistic
     keywords: Logistic
-    telling: dict[str, float]
+    telling: dict[str, float]  # below 1 for the terms that any project's prompts use
+    stakes: list[float]  # the direction from small jobs and talk to work that a lesson may bear on
 
 
 @cache
@@ -51,6 +52,7 @@ def relevance(
     odds = weights.keywords.log_odds(keywords)
     if prompt and matches:
         features = model_features(shortlist, prompt, matches, keywords)
+        features["stakes"] = float(prompt.vector @ weights.stakes)
         cued = np.minimum(matches.cues / FULL_CUES, 1)
         by_model = cued * weights.cued.log_odds(features)
         by_model += (1 - cued) * weights.uncued.log_odds(features)

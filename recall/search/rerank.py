@@ -17,6 +17,7 @@ from recall.search.reading import OTHER_SCRIPT, Reading
 
 PROMPT_TOKENS = 64  # the forward pass is most of a prompt's cost, and grows with each token
 TEXT_SHARE = 1.5  # what a claim's text counts for in its gist, where a cue counts 1
+ECHO_SHARPNESS = 12
 
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _FIRST_WORD_ID = 1996  # the model's vocabulary has marks and single characters before it
@@ -32,6 +33,7 @@ class Matches(NamedTuple):
     best_cosine: Array  # of its closest passage
     unwanted: Array  # the cosine of the closest prompt that it should stay out of
     forward: Array  # for each token of the prompt, its best match in the claim
+    echo: Array  # and how far its other matches there add to that: a topic's word has many
     reverse: Array  # how well the prompt covers the passage that it covers best
     mean_reverse: Array
     tokens: Array  # in its text
@@ -68,7 +70,10 @@ def match(prompt: Embedding, passages: Passages) -> Matches | None:
     similarity[:, :-1] -= prompt.token_vectors.sum(axis=1, keepdims=True) / 2
     similarity *= 2 / DIMENSIONS**0.5
     starts = passages.token_starts[:-1]
-    forward = np.maximum.reduceat(similarity, starts, axis=1) * counted
+    best = np.maximum.reduceat(similarity, starts, axis=1) * counted
+    forward = np.maximum.reduceat(best, firsts, axis=1)
+    summed = np.add.reduceat(np.exp(ECHO_SHARPNESS * similarity), starts, axis=1) * counted
+    soft_best = np.log1p(np.add.reduceat(summed, firsts, axis=1)) / ECHO_SHARPNESS
     weights = np.append(_prior_rarity(passages.token_ids), 1e-6)
     covered = np.add.reduceat(similarity.max(axis=0) * weights, starts)
     reverse = counted * covered / np.add.reduceat(weights, starts)
@@ -84,7 +89,8 @@ def match(prompt: Embedding, passages: Passages) -> Matches | None:
         cosine=gists @ prompt.vector,
         best_cosine=np.maximum.reduceat(cosines * wanted, firsts),
         unwanted=np.maximum.reduceat(cosines * ~wanted, firsts),
-        forward=np.maximum.reduceat(forward, firsts, axis=1).T,
+        forward=forward.T,
+        echo=(soft_best - forward).T,
         reverse=np.maximum.reduceat(reverse, firsts),
         mean_reverse=np.add.reduceat(reverse, firsts) / np.add.reduceat(wanted, firsts, dtype=int),
         tokens=np.maximum(lengths[firsts], 1),

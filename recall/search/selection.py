@@ -19,6 +19,7 @@ from recall.search.terms import terms
 
 SAME_COSINE, SAME_TERMS = 0.92, 0.75  # of two claims that say one thing
 UNWANTED_COSINE, UNWANTED_TERMS = 0.7, 0.6  # of a prompt like one that a claim should stay out of
+FURTHER_ODDS = 3
 
 
 class Policy(Struct, frozen=True):
@@ -64,6 +65,8 @@ def select(candidates: list[Weighed], policy: Policy, vectors: dict[str, Array])
             break
         if len(chosen) == MAX_CLAIMS:
             candidate.verdict = "no room"
+        elif chosen and candidate.relevance < _further(policy.threshold / candidate.claim.trust):
+            candidate.verdict = "too weak to stand beside a better claim"
         elif any(_say_the_same(candidate.claim, other, vectors) for other in told + chosen):
             candidate.verdict = "same as a better claim"
         else:
@@ -100,6 +103,11 @@ def _barred(candidate: Weighed, policy: Policy) -> Verdict | None:
     if candidate.score < policy.threshold:
         return "below the threshold"
     return "already told" if claim.id in policy.seen else None
+
+
+def _further(needed: float) -> float:
+    """The relevance that a second or third claim needs, where a first needs this."""
+    return FURTHER_ODDS * needed / (1 + (FURTHER_ODDS - 1) * needed)
 
 
 def _precedence(candidate: Weighed) -> tuple[bool, float, float, float]:

@@ -1,0 +1,116 @@
+"""Fit the gate, and write `recall/search/weights.json`.
+
+    python -m bench.fit_gate DATA
+
+It is fitted on the projects in `bench/data` and on those of DATA/tasks, with DATA/scale as the
+rest of a large store. The real prompts of DATA/capture are never fitted on.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import typer
+
+from bench.labelled import read_distractors, read_projects
+from bench.trials import RememberingEmbedder, Trial, indexed, own_projects, telling_terms, trials
+from recall.search.gate import WEIGHTS_FILE, Logistic, Weights
+from recall.search.partition import Partition
+
+THRESHOLD = 0.22
+BY_MODEL = (
+    *("fit", "rivals", "stakes", "cosine", "even cosine", "echo", "reverse", "mean reverse"),
+    *("crowding", "shared alone", "best shared", "keyword rivals"),
+    *("store size", "small store", "pasted"),
+)
+BY_KEYWORDS = (
+    *("shared", "shared alone", "shared count", "prompt covered", "keyword rivals"),
+    *("claim length", "store size", "small store", "pasted"),
+)
+# With no cues fewer claims stand out, so a little more doubt is accepted. In log odds.
+LEANS = {"cued": 0.0, "uncued": 0.3, "keywords": 0.0}
+STORE_SHARES = {"whole": 2.0, "large": 1.0, "small": 0.5, "small, lacking": 1.0, "lacking": 0.25}
+STAKES_RIDGE = 2.0
+NEWTON_STEPS = 12
+
+
+def collect(data: Path, distractors: Partition) -> list[Trial]:
+    embedder = RememberingEmbedder()
+    projects = read_projects(data / "tasks") + own_projects()
+    return [trial for project in projects for trial in trials(project, embedder, distractors)]
+
+
+def fit(examples: list[Trial]) -> Weights:
+    # The logistic models see each prompt's stakes as judged without its project, as a user's are.
+    projects = {trial.project for trial in examples}
+    unseen = {name: _stakes(examples, without=name) for name in projects}
+    for trial in examples:
+        if trial.vector is not None:
+            trial.features["stakes"] = float(trial.vector @ unseen[trial.project])
+    return Weights(
+        threshold=THRESHOLD,
+        cued=_logistic(examples, "cued", BY_MODEL),
+        uncued=_logistic(examples, "uncued", BY_MODEL),
+        keywords=_logistic(examples, "keywords", BY_KEYWORDS),
+        telling=telling_terms(),
+        stakes=_stakes(examples).round(3).tolist(),
+    )
+
+
+def _stakes(examples: list[Trial], without: str | None = None) -> np.ndarray:
+    """A ridge regression from a prompt's vector to whether any claim is relevant to it."""
+    held_out = {trial.prompt.text for trial in examples if trial.project == without}
+    prompts = {
+        trial.prompt.text: trial
+        for trial in examples
+        if trial.vector is not None and trial.prompt.text not in held_out
+    }
+    vectors = np.array([trial.vector for trial in prompts.values()], float)
+    labels = np.array([bool(trial.prompt.relevant) for trial in prompts.values()], float)
+    vectors -= vectors.mean(axis=0)
+    penalty = STAKES_RIDGE * np.eye(vectors.shape[1])
+    return np.linalg.solve(vectors.T @ vectors + penalty, vectors.T @ labels)
+
+
+def _logistic(examples: list[Trial], model: str, names: tuple[str, ...]) -> Logistic:
+    """Newton's method, with a light penalty on the weights of the standardised features."""
+    chosen = [trial for trial in examples if trial.model == model]
+    table = np.column_stack([_column(chosen, (t.features[name] for t in chosen)) for name in names])
+    shares = _column(chosen, (STORE_SHARES[trial.store] for trial in chosen))
+    labels = np.concatenate([trial.relevant for trial in chosen])
+    mean, spread = table.mean(axis=0), table.std(axis=0)
+    table = np.column_stack([(table - mean) / spread, np.ones(len(table))])
+    penalty = np.diag([1.0] * len(names) + [0.0])
+    weights = np.zeros(len(penalty))
+    for _ in range(NEWTON_STEPS):
+        chance = 1 / (1 + np.exp(-table @ weights))
+        curvature = (table.T * (shares * chance * (1 - chance))) @ table + penalty
+        slope = table.T @ (shares * (chance - labels)) + penalty @ weights
+        weights -= np.linalg.solve(curvature, slope)
+    scaled = weights[:-1] / spread
+    bias = weights[-1] - scaled @ mean + LEANS[model]
+    return Logistic(round(float(bias), 3), dict(zip(names, scaled.round(3).tolist(), strict=True)))
+
+
+def _column(chosen: list[Trial], values: Iterable) -> np.ndarray:
+    """One value for each claim, from one for each claim or one for each trial."""
+    pairs = zip(chosen, values, strict=True)
+    return np.concatenate([np.zeros(len(trial.relevant)) + value for trial, value in pairs])
+
+
+def write(weights: Weights) -> None:
+    lines = (
+        b' "%b": %b' % (name.encode(), msgspec.json.format(msgspec.json.encode(value), indent=0))
+        for name, value in msgspec.structs.asdict(weights).items()
+    )
+    WEIGHTS_FILE.write_bytes(b"{\n%b\n}\n" % b",\n".join(lines))
+
+
+def main(data: Path) -> None:
+    distractors = indexed(read_distractors(data), RememberingEmbedder(), cues=False)
+    write(fit(collect(data, distractors)))
+
+
+if __name__ == "__main__":
+    typer.run(main)
