@@ -1,6 +1,7 @@
 """What a session is told at its start. Only confirmed claims ride the brief."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
@@ -37,10 +38,14 @@ def compose(
 ) -> Brief:
     from recall.memory.receipts import checked
 
-    ledger, scope = call.memory.ledger, call.scope
-    most = {"states": ("confirmed",), "order": "trusted", "limit": MAX_CANDIDATES}
-    narrowings = ({"kinds": ("constraint",)}, {"severities": ("severe",)}, {})
-    found = {c.id: c for only in narrowings for c in ledger.claims(scope, **most, **only)}  # type: ignore[arg-type]
+    best = partial(
+        call.memory.ledger.claims,
+        call.scope,
+        states=["confirmed"],
+        order="trusted",
+        limit=MAX_CANDIDATES,
+    )
+    found = {c.id: c for c in best(kinds=["constraint"]) + best(severities=["severe"]) + best()}
     # A confirmed constraint always rides: only a person can take it off.
     claims = [c for c in found.values() if c.trust >= TRUST_FLOOR or c.kind == "constraint"]
     claims.sort(
@@ -64,7 +69,7 @@ def review_notice(call: Call) -> str | None:
     last = memory.activity.get("review-notice", call.workspace, float)
     if last is not None and abs(memory.now() - last) < DAY:
         return None
-    if not (waiting := memory.ledger.count(call.linked, ("proposed",))):
+    if not (waiting := memory.ledger.count(call.linked, ["proposed"])):
         return None
     memory.activity.put("review-notice", call.workspace, memory.now())
     return f"recall: {counted(waiting, 'proposal')} to review. In a terminal, run `recall review`."

@@ -24,7 +24,7 @@ from recall.claims.recalls import Occasion, Recall
 from recall.claims.types import Actor, Claim
 from recall.claims.wording import one_line
 from recall.host.place import Place
-from recall.memory import recalling, receipts, receiving
+from recall.memory import briefing, recalling, receipts, receiving
 from recall.memory.call import Call
 from recall.memory.health import PROBE_SESSION
 from recall.memory.scrubbing import excerpt
@@ -187,7 +187,13 @@ class _Exchange:
 
     def _open_session(self) -> None:
         self.session.told.owed_start, self.gave_start = False, True
-        self.notices += filter(None, [receiving.waiting_notice(self.call)])
+        call, seen = self.call, self.session.told.seen
+        brief = briefing.compose(call, self.deadline, self._unsaid).block
+        if any(claim.id not in seen for claim in brief.claims):  # a resumed session has it already
+            self._give("brief", "", brief)
+        if self.event.attended is not False:
+            notices = (receiving.waiting_notice(call), briefing.review_notice(call))
+            self.notices += filter(None, notices)
 
     def _inject(self, occasion: Occasion, query: str, found: list[Claim]) -> None:
         claims = receipts.checked(self.call, self._unsaid(found)[:MAX_CLAIMS], self.deadline)
@@ -232,5 +238,5 @@ def _recalled(claims: tuple[Claim, ...]) -> str:
         return f"{claim.short_id} {gist if len(gist) <= room else gist[:room].rstrip() + '…'}"
 
     if len(claims) > MAX_CLAIMS:
-        return f"recall: {' '.join(claim.short_id for claim in claims[:MAX_CLAIMS])} and more"
+        return f"recall: {' '.join(claim.short_id for claim in claims)}"
     return f"recall: {' · '.join(map(named, claims))}"

@@ -1,4 +1,4 @@
-"""Lines of thought: claims that share a topic or correct one another, old wrong answers included."""
+"""Lines of thought: claims that share a topic or correct one another, wrong answers included."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -40,7 +40,7 @@ def queue(call: Call, limit: int = 100, offset: int = 0) -> Queue:
     uses = Counter(i for recall in log if recall.occasion != "search" for i in recall.claims)
     found = [
         *ledger.claims(call.scope, subset="flagged", limit=MAX_CANDIDATES),
-        *ledger.claims(call.linked, states=("proposed",), order="trusted", limit=MAX_CANDIDATES),
+        *ledger.claims(call.linked, states=["proposed"], order="trusted", limit=MAX_CANDIDATES),
         *ledger.claims_by_id(i for i, _ in uses.most_common(MAX_CANDIDATES)).values(),
     ]
     claims = {c.id: c for c in found if c.live and c.workspace in call.scope}
@@ -53,7 +53,7 @@ def queue(call: Call, limit: int = 100, offset: int = 0) -> Queue:
     documents = _documents(call)
     page = checked(call, waiting[offset : offset + limit])
     items = [_item(call, claim, uses[claim.id], documents) for claim in page]
-    return Queue(items, ledger.count(call.linked, ("proposed",)))
+    return Queue(items, ledger.count(call.linked, ["proposed"]))
 
 
 def _item(call: Call, claim: Claim, injections: int, documents: dict[str, str]) -> Item:

@@ -1,0 +1,44 @@
+import os
+
+import pexpect
+
+from recall.claims import events
+from tests.harness import RECALL
+
+
+def test_one_key_confirms_edits_retires_or_skips(local, project, recall):
+    (project / "README.md").write_text("# Shop\n\nNever use npm.\n")
+    skipped = local.add("Never use npm.")
+    old, new = local.add("Use port 8080.", person=True), local.add("Use [bold]port[/] 9090.")
+    local.memory.ledger.append(new.workspace, new.id, events.Conflicted(old.id))
+    edited = local.add("Deploys need teh VPN.")
+    asked = local.add("Tests need Redis.", asked_for=True)
+    local.close()
+    environment = os.environ | {"VISUAL": "perl -pi -e s/teh/the/", "NO_COLOR": "1", "TERM": "dumb"}
+    screen = pexpect.spawn(
+        RECALL[0],
+        [*RECALL[1:], "review"],
+        cwd=project,
+        env=environment,
+        encoding="utf-8",
+        timeout=60,
+    )
+    for shown, key in (
+        ([asked.text], "c"),
+        ([edited.text], "e"),
+        ([new.text, f"It may conflict with {old.short_id}", old.text], "r"),
+        ([skipped.text, "README.md already says this."], "s"),
+    ):
+        for text in [*shown, "[q] quit"]:
+            screen.expect_exact(text)
+        screen.waitnoecho()
+        screen.send(key)
+    screen.expect_exact("2 confirmed, 1 retired, 1 skipped. Nothing is left to review.")
+    screen.close()
+    assert {claim["text"]: claim["state"] for claim in recall.json("list")} == {
+        asked.text: "confirmed",
+        "Deploys need the VPN.": "confirmed",
+        old.text: "confirmed",
+        skipped.text: "proposed",
+    }
+    assert "only a person" in recall("review", ok=False).stderr

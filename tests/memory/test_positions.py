@@ -1,0 +1,55 @@
+import pytest
+
+from recall.claims.dates import parse_moment
+from recall.claims.errors import RecallError
+from recall.memory import browsing, feedback, positions, recent, states
+from recall.memory.states import Edit, Selection
+
+
+def test_a_position_shows_every_step_with_the_old_wrong_answers(local):
+    first = local.add("The queue is Redis.", person=True, topic="Queue")
+    local.run(feedback.corroborate, first.id)
+    second = local.run(states.correct, first.id, Edit("The queue is SQS."), person=True)
+    local.add("Jobs can run twice.", topic="queue")
+    local.run(states.retire, Selection(second.id), "we moved again", person=True)
+    other = local.add("Use npm.", person=True)
+    local.run(states.correct, other.id, Edit("Use pnpm."), person=True)
+    local.add("In no line of thought.")
+    assert len(local.run(positions.positions)) == 2
+    [line] = local.run(positions.positions, "QUEUE")
+    assert [(step.act, step.claim.text) for step in line.steps] == [
+        ("asserted", "The queue is Redis."),
+        ("reaffirmed", "The queue is Redis."),
+        ("revised", "The queue is SQS."),
+        ("asserted", "Jobs can run twice."),
+        ("retired", "The queue is SQS."),
+    ]
+
+
+def test_recent_groups_by_session_and_list_filters(local, clock):
+    local.add("Long ago.", session="old", kind="fact")
+    clock.advance(10)
+    for session, text in (("one", "First."), ("two", "Second."), ("one", "Third.")):
+        local.add(text, session=session)
+    since = parse_moment("7d", clock())
+    sittings = [(s.session, [c.text for c in s.learned]) for s in local.run(recent.recent, since)]
+    assert sittings == [("one", ["First.", "Third."]), ("two", ["Second."])]
+    for wanted in (browsing.Filter(until=since), browsing.Filter(kinds=("fact",))):
+        assert [claim.text for claim in local.run(browsing.list_claims, wanted)] == ["Long ago."]
+
+
+def test_the_commands_print_them(recall):
+    claim = recall.json("add", "The queue is Redis.", "--topic", "queue")
+    recall("correct", claim["id"], "The queue is SQS.")
+    assert "revised" in recall("positions", "queue").stdout
+    assert "The queue is SQS." in recall("recent", "--since", "1 day").stdout
+    assert recall.json("list", "--origin", "hand", "--state", "Proposed") == []
+
+
+def test_dates_are_read_in_any_plain_spelling_but_never_guessed():
+    assert (
+        len({parse_moment(text, 0) for text in ("2027-01-05", "2027/1/5", " 2027.01.05 00:00")})
+        == 1
+    )
+    with pytest.raises(RecallError, match="not a moment"):
+        parse_moment("01/02/2027", 0)
