@@ -109,7 +109,8 @@ RULES = (
     ),
     Rule(
         "url-password",
-        r"""://[^\s/:"'\[]*:([^\s/"'`]+|[^\s/@"'`]*[^\s\d/@"'`][^\s/@"'`]*/[^\s:@"'`]*)@""",
+        # One slash is what is left of a URL that was taken for a path.
+        r"""://?[^\s/:"'\[]*:([^\s/"'`]+|[^\s/@"'`]*[^\s\d/@"'`][^\s/@"'`]*/[^\s:@"'`]*)@""",
         "postgres://app:«{a6}@{a6}»@db.example.com/shop",
         literals.is_given,
     ),
