@@ -1,0 +1,92 @@
+"""What the agent was shown, so that repeating it is never taken for a lesson of its own.
+
+Only digests and claim ids outlive a reading. The text is held in memory, within a bound.
+"""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from recall.capture.exchanges import MAX_SHOWN, Exchange
+from recall.capture.likeness import corrects, overlap
+from recall.capture.memos import memo_openings, opening
+from recall.capture.person import asks_to_remember, typed
+from recall.capture.prose import plain
+
+MAX_REMEMBERED = 500  # of each: memos that were shown, recalled notes, and private values
+
+_RUN_WORDS = 5
+_ECHO = 0.7  # the share of a text's runs of words that were shown
+_RETOLD = 0.6  # the overlap with a recalled note
+_NOTE = re.compile(r"^- \[([0-9a-f]{8})\] \(.*?\) (.+?)(?: Because: .*| Files: .*)?$", re.M)
+_VALUE = re.compile(r"[^\s\"'`=:,;@]{6,200}(?![^\s=:]*[\"']?\s*[=:])")
+
+
+class Echoes:
+    def __init__(
+        self, digest: Callable[[str], str], shown_memos: Iterable[str], recalled: Iterable[str]
+    ) -> None:
+        self._digest = digest
+        self.shown_memos = dict.fromkeys(shown_memos)
+        self.recalled_ids: set[str] = set()
+        self._recalled = deque(recalled, MAX_REMEMBERED)
+        self._private: deque[str] = deque(maxlen=MAX_REMEMBERED)
+        self._shown: deque[str] = deque()
+        self._plain: deque[str] = deque()  # the older part of what was shown, made plain on demand
+        self._size = 0
+
+    def see(self, exchange: Exchange) -> None:
+        prompt = exchange.prompt.text if exchange.prompt and not exchange.continued else ""
+        for text in (prompt, *exchange.shown):
+            self._note_memos(memo_openings(text))
+        for short_id, note in _NOTE.findall("\n".join(exchange.injected)):
+            self.recalled_ids.add(short_id)
+            self._recalled.append(note)
+        for content in exchange.private:
+            values = _VALUE.findall(content[:100_000])
+            self._private.extend(
+                value for value in values if len(value) > 12 or not value.isalpha()
+            )
+        # What a person typed, or asked to have remembered, is theirs to have repeated.
+        pasted = "" if asks_to_remember(prompt) else prompt.strip().removeprefix(typed(prompt))
+        self._keep([pasted, *exchange.shown, *exchange.injected])
+
+    def without_private(self, text: str) -> str:
+        """The text without the values that were read from denylisted files."""
+        for value in self._private:
+            text = text.replace(value, "[redacted:denylisted-file]")
+        return text
+
+    def was_shown(self, text: str) -> bool:
+        if self._digest(opening(text)) in self.shown_memos:
+            return True
+        while self._shown:
+            shown = self._shown.popleft()
+            self._plain.append(plain(shown))
+            self._size += len(self._plain[-1]) - len(shown)
+        words = plain(text).split()
+        starts = range(0, max(len(words) - _RUN_WORDS + 1, 1), _RUN_WORDS)
+        runs = [" ".join(words[start : start + _RUN_WORDS]) for start in starts]
+        found = sum(any(run in shown for shown in self._plain) for run in runs)
+        if echoed := found >= _ECHO * len(runs):
+            # The same reply may be read again, when what it echoes is behind the cursor.
+            self._note_memos([opening(text)])
+        return echoed
+
+    def was_recalled(self, text: str) -> bool:
+        return any(
+            overlap(text, note) >= _RETOLD and not corrects(text, note) for note in self._recalled
+        )
+
+    def _note_memos(self, openings: Iterable[str]) -> None:
+        for words in openings:
+            self.shown_memos[self._digest(words)] = None
+            if len(self.shown_memos) > MAX_REMEMBERED:
+                del self.shown_memos[next(iter(self.shown_memos))]
+
+    def _keep(self, texts: list[str]) -> None:
+        for text in filter(None, texts):
+            self._shown.append(text[:MAX_SHOWN])
+            self._size += len(self._shown[-1])
+        while self._size > 2 * MAX_SHOWN or len(self._plain) + len(self._shown) > 10_000:
+            self._size -= len((self._plain or self._shown).popleft())

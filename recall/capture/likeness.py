@@ -1,0 +1,196 @@
+"""Whether two texts are one lesson in other words, or look alike and disagree.
+
+An embedding finds texts on one subject, but puts "use port 8080" nearer to "use port 9090" than
+to most paraphrases. So closeness only nominates a pair, and any difference that could change what
+a reader does vetoes the merge. In doubt the texts stay apart: a duplicate costs a line, and a
+wrong merge loses a lesson.
+"""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from recall.capture.prose import plain
+from recall.capture.words import NUMBERS, OPPOSITES, content_words, sense, stem, words
+
+Likeness = Literal["same", "conflict", "different"]
+
+SAME_SIMILARITY = 0.75  # cosines of the two texts' embeddings
+RELATED_SIMILARITY = 0.5  # below this, no pair is worth a look
+_MUCH_LONGER = 1.75  # such a text says more than the other, and merging would lose it
+_RESTATED = 0.5
+_SAME_WORDS = 0.7  # the overlap at which two texts are on one subject, whatever their cosine
+_SAME_FRAME = 0.6  # the share of words in common, in order, above which one text is an edit
+
+_NEGATION = re.compile(
+    r"\b(?:not|no|never|none|nothing|nobody|neither|cannot|without|avoid\w*|lacks?|unable|"
+    r"le(?:ft|aves?) out|out of|forbidden|banned|prohibited|stop(?:ped)?(?= \w+ing))\b|n['’]t\b",
+    re.I,
+)
+_REJECTED = re.compile(
+    r"(?:\binstead of|\brather than|\bin place of|(?:[,;—(]|\bbut) ?(?:not|never)) "
+    r"([^,;:()]+?)(?=[,;:()]|\.(?:\s|$)|$| because | since )",
+    re.I,
+)
+_PREFERRED = re.compile(r"(\b(?:prefer|cho+se|pick|favou?r)[^,;]{1,60}?) over ", re.I)
+_SETTING = re.compile(r"(?<=\w) (?:in|for|on|at|when|here)\b.*")
+_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_TOKEN = re.compile(r"[-$@.~/]{0,2}\w+(?:[-./:]{1,2}\w+)*[+#]{0,2}")
+_CODE_LIKE = re.compile(r"^[-$@.~/]|[_./:+#]|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d")
+_NEGATING_PREFIX = ("un", "in", "im", "non", "dis", "de", "a")
+# Words whose two sides cannot be exchanged without changing the meaning.
+_ORDERING = [sense(word) for word in ("before", "after", "than")]
+_REACH = 3  # how many words one of those governs
+_EXCEPTION = re.compile(r"\b(?:except|apart from|other than|but only|only if)\b", re.I)
+
+
+class _Reading(NamedTuple):
+    words: list[str]  # the first is empty, so that opening the text is a place too
+    content: list[str]
+    numbers: frozenset[str]
+    names: frozenset[str]
+    negated: bool
+    excepting: bool
+    rejected: frozenset[str]  # the words after "instead of" and its kin
+    poles: frozenset[tuple[int, int]]  # (group, side) in OPPOSITES
+
+
+def compare(first: str, second: str, similarity: float) -> Likeness:
+    """How the texts relate, given the cosine of their embeddings. The order does not matter."""
+    if plain(first) == plain(second):
+        return "same"
+    close = similarity >= SAME_SIMILARITY
+    if not (close or (similarity >= RELATED_SIMILARITY and overlap(first, second) >= _SAME_WORDS)):
+        return "different"
+    if _disagree(first, second):
+        return "conflict"
+    shorter, longer = sorted(len(set(_read(text).content)) for text in (first, second))
+    return "same" if close and longer <= _MUCH_LONGER * shorter else "different"
+
+
+def overlap(text: str, other: str) -> float:
+    """The share of the shorter text's content words that the longer one has too."""
+    ours, theirs = set(_read(text).content), set(_read(other).content)
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 3)
+
+
+def restates(text: str, other: str) -> bool:
+    """Whether, said in one session, the two are one lesson. This is far looser than `compare`."""
+    if overlap(text, other) < _RESTATED:
+        return False
+    edit = SequenceMatcher(None, _read(text).words, _read(other).words, autojunk=False)
+    return edit.ratio() < _SAME_FRAME or not corrects(text, other)
+
+
+def corrects(text: str, other: str) -> bool:
+    """Whether the text puts another number, name or opposite in the place of the other's."""
+    new, old = _read(text), _read(other)
+    return (
+        bool(new.numbers - old.numbers and old.numbers - new.numbers)
+        or bool(new.names - old.names and old.names - new.names)
+        or (new.negated != old.negated and len(new.content) <= len(old.content) + 2)
+        or _opposed(new, old)
+    )
+
+
+def _disagree(first: str, second: str) -> bool:
+    """Whether they differ in a number, a name, a negation, an opposite, or who does what."""
+    one, other = (_read(text) for text in sorted((first, second)))
+    return (
+        one.numbers != other.numbers
+        or bool(one.names - other.names and other.names - one.names)
+        or one.negated != other.negated
+        or one.excepting != other.excepting
+        or _opposed(one, other)
+        or _exchanged(one, other)
+        or _substituted(one, other)
+        or any(_contradicts(a, b) for a, b in ((one, other), (other, one)))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _read(text: str) -> _Reading:
+    every = words(text)
+    choice = _PREFERRED.sub(r"\1 instead of ", text)
+    kept = _REJECTED.sub(" ", choice)
+    # What follows the first preposition is the setting of the choice, not the thing turned down.
+    rejected = " ".join(_SETTING.sub("", thing) for thing in _REJECTED.findall(choice))
+    return _Reading(
+        words=["", *(sense(word) for word in every if word not in ("a", "an", "the"))],
+        content=content_words(text),
+        numbers=frozenset(_NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)))
+        | {NUMBERS[word] for word in every if word in NUMBERS},
+        names=_names(text),
+        negated=bool(_NEGATION.search(kept)),
+        excepting=bool(_EXCEPTION.search(text)),
+        rejected=frozenset(content_words(rejected)) - set(content_words(kept)),
+        poles=frozenset(filter(None, (OPPOSITES.get(stem(word)) for word in words(kept)))),
+    )
+
+
+def _names(text: str) -> frozenset[str]:
+    """Identifiers, paths, flags, anything in backticks, and proper names."""
+    names = [name for code in re.findall(r"`([^`]+)`", text) for name in _TOKEN.findall(code)]
+    for token in _TOKEN.finditer(text):
+        opens_sentence = text[: token.start()].rstrip(' *("')[-1:] in ".!?:\n"
+        proper = token[0][0].isupper() and not opens_sentence and len(token[0]) > 1
+        if (proper or _CODE_LIKE.search(token[0])) and not token[0][0].isdigit():
+            names.append(token[0])
+    return frozenset(sense(name.lower()) if name.isalpha() else name for name in names)
+
+
+def _contradicts(one: _Reading, other: _Reading) -> bool:
+    ours, theirs = set(one.words), set(other.words)
+    return bool(
+        any(name not in other.names and name.lower() not in theirs for name in one.names)
+        or (one.rejected & set(other.content)) - other.rejected
+        or any(
+            prefix + word in theirs - ours for word in ours - theirs for prefix in _NEGATING_PREFIX
+        )
+    )
+
+
+def _opposed(one: _Reading, other: _Reading) -> bool:
+    ours, theirs = one.poles - other.poles, other.poles - one.poles
+    return bool({group for group, _ in ours} & {group for group, _ in theirs})
+
+
+def _exchanged(one: _Reading, other: _Reading) -> bool:
+    """Whether two things have changed places: "A calls B" against "B calls A"."""
+    shared = set(one.content) & set(other.content)
+    left = {word: _places(one, {word}) - _places(other, {word}) for word in shared}
+    taken = {word: _places(other, {word}) - _places(one, {word}) for word in shared}
+    if any(left[a] & taken[b] and left[b] & taken[a] for a, b in combinations(shared, 2)):
+        return True
+    governed = ((_following(one, pivot), _following(other, pivot)) for pivot in _ORDERING)
+    return any(a & shared and b & shared and not a & b for a, b in governed)
+
+
+def _substituted(one: _Reading, other: _Reading) -> bool:
+    """Whether a word stands in the very place of another that is no known synonym."""
+    ours, theirs = set(one.content) - set(other.content), set(other.content) - set(one.content)
+    if len(ours) == len(theirs) == 1 and _places(one, ours) & _places(other, theirs):
+        return True
+    edit = SequenceMatcher(None, one.words, other.words, autojunk=False)
+    return edit.ratio() >= _SAME_FRAME and any(
+        ours.intersection(one.words[start:end]) and theirs.intersection(other.words[begin:stop])
+        for _, start, end, begin, stop in edit.get_opcodes()
+    )
+
+
+def _places(reading: _Reading, wanted: set[str]) -> set[tuple[int, str]]:
+    """The neighbours of those words, each with its side."""
+    return {
+        (side, reading.words[place + side])
+        for place, word in enumerate(reading.words)
+        for side in (-1, 1)
+        if word in wanted and 0 <= place + side < len(reading.words)
+    }
+
+
+def _following(reading: _Reading, pivot: str) -> set[str]:
+    starts = [place + 1 for place, word in enumerate(reading.words) if word == pivot]
+    near = {word for start in starts for word in reading.words[start : start + _REACH]}
+    return near.intersection(reading.content)

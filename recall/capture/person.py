@@ -1,0 +1,75 @@
+"""What a person's own words ask for. Nothing that looks pasted counts as their words."""
+
+import re
+from collections.abc import Iterator
+
+from recall.capture.prose import blocks, sentences
+from recall.capture.words import content_words
+from recall.claims.types import Kind
+
+MAX_TYPED = 600  # characters; a longer message is mostly a paste
+MAX_TYPED_LINES = 5
+MAX_CUE = 200
+MIN_CUE_WORDS = 4
+
+_OPENING = r"(?:^|[,:;—-] )\W*(?:(?:no|nope|please|and|but|also|ok|oh|just)\W+)*"
+_REMEMBER = re.compile(
+    rf"(?:{_OPENING}|[.!] |\b(?:please|(?:can|could|will) you|you to|and) )"
+    r"(?:remember|memori[sz]e|(?:keep|bear) in mind|make a note|note for the future|don't forget)"
+    r"\b(?! (?:to|when|how|what|why)\b)",
+    re.I | re.M,
+)
+_HERE = r"(?:here|in (?:this|our) (?:repo|repository|project|codebase|team))"
+_STANDING = re.compile(
+    rf"{_OPENING}(?:always|never(?! mind)|don't ever|do not ever) (?!\w+(?:[^s]s|ed)\b)\w"
+    r"|\bwe (?:\w+ )?(?:always|never) (?!\w+ed\b|had|got|saw|get\b|see\b)\w"
+    r"|\byou (?:should|must) (?:always|never)\b"
+    r"|\bwe (?:don't|do not|no longer|only) (?:use|allow|support|commit|write|put|mock)\b"
+    rf"|\bwe (?:use|prefer|keep|write|put)\b.*(?:\b{_HERE}\b|, not |instead of|rather than)"
+    r"|^\W*(?:no|nope|actually)\W+we (?:use|prefer|keep|write|put)\b"
+    rf"|^\W*(?:no\W+)?{_HERE},? we\b|\b(?:use|don't|do not)\b.* in this (?:repo|project|codebase)"
+    r"|\b(?:from now on|going forward|as a rule|(?:our|the team's) (?:convention|rule|policy) is)\b"
+    r"|\bI (?:always|generally|usually) (?:prefer|want|like)\b|\bI prefer\b.* (?:over|to) ",
+    re.I,
+)
+_FLEETING = re.compile(
+    r"\?\W*$|^\W*(?:why|how|what|do|does|is|are|should|can|could|if)\b(?! not)"
+    r"|\b(?:for now|this time|today|for the moment|just this once)\b",
+    re.I,
+)
+_ABOUT_THEM = re.compile(r"\b(?:I|me|my)\b")
+_QUOTED = re.compile(r'"[^"]{20,}"|“[^”]{20,}”')
+_INTRODUCES_A_PASTE = re.compile(r":[ \t]*\r?\n|^\s*(?:#|```|---|<)|\[Pasted", re.M)
+
+
+def typed(prompt: str) -> str:
+    """The start of the prompt, as far as it reads as typed by hand."""
+    own = _INTRODUCES_A_PASTE.split(prompt[: MAX_TYPED + 1], maxsplit=1)[0]
+    short = len(own) <= MAX_TYPED and own.strip().count("\n") < MAX_TYPED_LINES
+    return own.strip() if short else ""
+
+
+def asks_to_remember(prompt: str) -> bool:
+    return bool(_REMEMBER.search(_QUOTED.sub("", typed(prompt)).replace("’", "'")))
+
+
+def standing_instructions(prompt: str) -> Iterator[tuple[str, Kind]]:
+    """Each sentence that sets a rule for more than the task at hand, verbatim."""
+    own = typed(prompt)
+    for block in blocks(own):
+        quotations = [found.span() for found in _QUOTED.finditer(own)]
+        for start, end in sentences(block):
+            text = own[start:end]
+            spoken = text.replace("’", "'")
+            if any(left < end and start < right for left, right in quotations):
+                continue
+            marked = _STANDING.search(spoken) or _REMEMBER.search(spoken)
+            if marked and not _FLEETING.search(spoken) and len(content_words(text)) >= 3:
+                yield text, "preference" if _ABOUT_THEM.search(text) else "convention"
+
+
+def as_cue(prompt: str) -> tuple[str, ...]:
+    """The prompt, if it is short and specific enough for a later one to resemble it."""
+    prompt = prompt.strip()
+    short = len(prompt) <= MAX_CUE and "\n" not in prompt
+    return (prompt,) if short and len(set(content_words(prompt))) >= MIN_CUE_WORDS else ()

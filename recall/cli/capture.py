@@ -1,0 +1,62 @@
+"""`recall capture`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recall.claims.errors import RecallError
+from recall.claims.wording import counted
+from recall.cli import terminal
+from recall.memory import capturing
+
+app = typer.Typer()
+
+# These say where each agent keeps its sessions. The daemon's own may differ.
+_AGENT_HOMES = ("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+
+
+@app.command()
+def capture(
+    transcripts: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[TRANSCRIPT]...", help="Sessions of Claude Code, Codex or Gemini."),
+    ] = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="Read all of this project's past sessions.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would be kept, and keep nothing.")
+    ] = False,
+    as_json: terminal.AsJson = False,
+) -> None:
+    """Keep the lessons of past sessions, as the hooks do for new ones.
+
+    Example: recall capture --history
+    """
+    if history == bool(transcripts):
+        raise RecallError(
+            "name transcripts or give --history, and not both", "recall capture --history"
+        )
+    door = terminal.open_door()
+    with terminal.progress_bar(door, "Reading sessions"):
+        if transcripts:
+            paths = [path.absolute() for path in transcripts]
+            report = door.run(capturing.capture_files, paths, dry_run)
+        else:
+            homes = {name: os.environ[name] for name in _AGENT_HOMES if name in os.environ}
+            report = door.run(capturing.capture_history, homes, dry_run)
+    if as_json:
+        terminal.print_json(report.added + report.reinforced)
+        return
+    for mark, claims in (("new  ", report.added), ("again", report.reinforced)):
+        terminal.show(*(f"{mark}  {terminal.claim_line(claim)}" for claim in claims))
+    terminal.say(
+        f"Read {counted(report.sessions, 'session')}: {counted(len(report.added), 'new claim')}, "
+        f"{len(report.reinforced):,} reinforced."
+    )
+    if dry_run:
+        terminal.say("This was a dry run, so nothing was kept.")
+    elif report.added:
+        terminal.say("They are recalled as unconfirmed until you go through them: recall review")

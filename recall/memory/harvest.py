@@ -1,0 +1,244 @@
+"""Capturing what is new in one session: read, match, write, and only then move the cursor.
+
+Reading the same turns again changes nothing, so a crash loses nothing and counts nothing twice.
+What is kept between readings is ids, counts and keyed digests, never the session's text.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from recall.agents.transcripts import Transcript
+from recall.capture.echoes import Echoes
+from recall.capture.exchanges import exchanges
+from recall.capture.likeness import restates
+from recall.capture.noticing import Embed, shipped_model
+from recall.capture.reading import MAX_MEMOS, MAX_NOTICED, Finding, Reading
+from recall.claims import events
+from recall.claims.denylist import is_denylisted
+from recall.claims.rules import tidy
+from recall.claims.turns import Turn
+from recall.claims.types import Claim, Draft, Evidence, Origin
+from recall.host.git import git_line
+from recall.memory.call import Call
+from recall.memory.matching import Matcher
+from recall.memory.remember import Arrival, Likeness, Outcome, write
+from recall.memory.scrubbing import scrub
+
+_LANDMARK_BYTES = 4096
+_one_at_a_time = threading.Lock()
+
+
+class Cursor(Struct, frozen=True):
+    offset: int = 0
+    landmark: str = ""  # a digest of the bytes before the offset: it tells a rewritten file
+
+
+class Tally(Struct):
+    """What earlier readings of a session found. Texts are known by their digests."""
+
+    prompts: int = 0
+    calls: int = 0
+    memos: dict[str, str] = {}  # to the id of the claim, if one holds it
+    noticed: dict[str, str] = {}
+    exchanges: dict[str, int] = {}  # where each noticed claim that may yet be retracted was said
+    malformed: set[str] = set()
+    shown_memos: list[str] = []
+    recalled: set[str] = set()  # short ids
+
+
+Mark = TypeVar("Mark", Cursor, Tally, str)
+
+
+class Harvest:
+    def __init__(self, call: Call, session: str, *, dry_run: bool = False) -> None:
+        self._call = Call(
+            call.memory, replace(call.actor, session=session), call.folder, writing=True
+        )
+        self._call.place = call.place
+        self._memory = call.memory
+        self._session = session
+        self._dry_run = dry_run
+        self._matcher = Matcher(self._call)
+        self._tally = Tally()
+
+    def gather(
+        self,
+        transcript: Transcript | None,
+        *,
+        admit: Callable[[Turn], bool] = lambda turn: True,
+        reply: str = "",
+        live: bool = False,
+    ) -> list[Outcome]:
+        """`reply` is the turn's final answer, which the transcript may not hold yet."""
+        with _one_at_a_time:
+            self._tally = self._load("capture-session", self._session, Tally)
+            reading = self._begin()
+            turns = self._with_reply(filter(admit, self._new_turns(transcript)), reply)
+            private = partial(is_denylisted, extra_names=self._memory.config.redaction.files)
+            for exchange in exchanges(turns, private):
+                reading.read(exchange, self._memory.give_way)
+            outcomes = self._write(reading, live=live)
+            self._finish(reading, transcript)
+        return outcomes
+
+    def _begin(self) -> Reading:
+        ledger, tally = self._memory.ledger, self._tally
+        tally.recalled |= {id[:8] for id in self._memory.sessions.get(self._session).told.injected}
+        recalled = [claim.text for id in tally.recalled for claim in ledger.starting_with(id)]
+        return Reading(
+            Echoes(self._digest, tally.shown_memos, recalled),
+            partial(scrub, self._call),
+            shipped_model() if self._memory.config.capture.noticing else None,
+            prompts=tally.prompts,
+            calls=tally.calls,
+            standing=[
+                Finding(Draft(claim.text, claim.kind), None, tally.exchanges[claim.id])
+                for claim in self._claims(tally.exchanges)
+            ],
+        )
+
+    def _new_turns(self, transcript: Transcript | None) -> Iterator[Turn]:
+        if transcript is None:
+            return
+        cursor = self._load("capture-cursor", _name(transcript.path), Cursor)
+        if cursor == self._cursor_at(transcript.path, cursor.offset):
+            transcript.offset = cursor.offset
+        for turn in transcript:
+            self._memory.give_way()
+            yield turn
+
+    def _with_reply(self, turns: Iterable[Turn], reply: str) -> Iterator[Turn]:
+        missing, branch = reply.strip(), None
+        for turn in turns:
+            if turn.speaker == "agent" and turn.text.strip() == missing:
+                missing = ""
+            branch = turn.branch
+            yield turn
+        if missing:
+            yield Turn("", "agent", missing, branch=branch)
+
+    def _write(self, reading: Reading, *, live: bool) -> list[Outcome]:
+        tally = self._tally
+        tally.recalled |= reading.echoes.recalled_ids
+        for finding in reading.retracted:
+            self._withdraw(partial(str.__eq__, finding.draft.text))
+        memos = list(reading.memos.values()) if self._memory.config.capture.memos else []
+        outcomes = self._file(memos, "agent", tally.memos, MAX_MEMOS, live)
+        for claim in filter(None, (outcome.claim for outcome in outcomes)):
+            self._withdraw(partial(restates, claim.text), under=claim.id)
+        if len(tally.noticed) < MAX_NOTICED:
+            said = [claim.text for claim in self._claims([*tally.memos.values()])]
+            lessons = reading.noticed(self._embed() if reading.needs_embedder else None, said)
+            outcomes += self._file(lessons, "noticed", tally.noticed, MAX_NOTICED, live)
+        return outcomes
+
+    def _file(
+        self, findings: list[Finding], origin: Origin, taken: dict[str, str], most: int, live: bool
+    ) -> list[Outcome]:
+        """One at a time, so that each is matched against those before it."""
+        outcomes = []
+        arrival = Arrival(origin, unattended=True, dry_run=self._dry_run)
+        for finding in findings:
+            digest = self._digest(finding.draft.text)
+            if self._is_copied(finding.turn) or digest in taken or len(taken) >= most:
+                continue
+            likeness = self._likeness(finding.draft)
+            if likeness.same and likeness.same[:8] in self._tally.recalled:
+                continue
+            draft = self._placed(finding, live=live)
+            [outcome] = write(self._call, [draft], arrival, lambda _: likeness)  # noqa: B023
+            outcomes.append(outcome)
+            taken[digest] = outcome.claim.id if outcome.claim else ""
+            if outcome.status == "refused":
+                self._tally.malformed.add(digest)
+            elif outcome.status == "added" and origin == "noticed":
+                self._tally.exchanges[taken[digest]] = finding.exchange
+        return outcomes
+
+    def _likeness(self, draft: Draft) -> Likeness:
+        found = self._matcher(draft)
+        # A memo takes the place of what was only noticed earlier in its session.
+        own = self._tally.exchanges if draft.when or draft.reason else ()
+        return replace(found, same=None) if found.same in own else found
+
+    def _is_copied(self, turn: Turn | None) -> bool:
+        """Whether a fork or a resume brought the turn from a session that was already read."""
+        if turn is None or not turn.id:
+            return False
+        key = self._digest(f"{turn.id} {turn.time} {turn.text}")
+        first = self._load("capture-turn", key, str)
+        if not first:
+            self._save("capture-turn", key, self._session)
+        return first not in ("", self._session)
+
+    def _placed(self, finding: Finding, *, live: bool) -> Draft:
+        evidence = replace(finding.draft.evidence or Evidence(), session=self._session)
+        if not live:
+            dated = finding.turn.time if finding.turn else None
+            dated = min(dated, self._memory.now()) if dated else None
+            return replace(finding.draft, evidence=evidence, dated=dated)
+        if self._call.place.git_dir:
+            root = self._call.place.root
+            branch = evidence.branch or git_line(root, "branch", "--show-current")
+            commit = git_line(root, "rev-parse", "--verify", "HEAD")
+            evidence = replace(evidence, branch=branch or None, commit=commit)
+        return replace(finding.draft, evidence=evidence)
+
+    def _withdraw(self, is_meant: Callable[[str], bool], under: str | None = None) -> None:
+        """Archive a claim that this session alone vouches for."""
+        for claim in self._claims(self._tally.exchanges):
+            alone = claim.state == "proposed" and claim.recurrence == 1
+            if alone and claim.id != under and is_meant(claim.text) and not self._dry_run:
+                self._memory.ledger.append(claim.workspace, claim.id, events.Archived(under))
+                del self._tally.exchanges[claim.id]
+
+    def _finish(self, reading: Reading, transcript: Transcript | None) -> None:
+        tally = self._tally
+        tally.prompts, tally.calls = reading.prompts, reading.calls
+        tally.shown_memos = list(reading.echoes.shown_memos)
+        tally.malformed |= set(map(self._digest, reading.malformed))
+        self._save("capture-session", self._session, tally)
+        if transcript:
+            cursor = self._cursor_at(transcript.path, transcript.offset)
+            self._save("capture-cursor", _name(transcript.path), cursor)
+
+    def _embed(self) -> Embed | None:
+        if (embedder := self._memory.indexes.embedder()) is None:
+            return None
+
+        def embed(text: str) -> list[float]:
+            self._memory.give_way()
+            return list(map(float, embedder.embed(text).vector))
+
+        return embed
+
+    def _claims(self, ids: Iterable[str]) -> list[Claim]:
+        return list(self._memory.ledger.claims_by_id(ids).values())
+
+    def _cursor_at(self, path: Path, offset: int) -> Cursor:
+        try:
+            with path.open("rb") as file:
+                start = file.seek(max(offset - _LANDMARK_BYTES, 0))
+                return Cursor(offset, self._digest(file.read(offset - start).hex()))
+        except OSError:
+            return Cursor()
+
+    def _digest(self, text: str) -> str:
+        return self._memory.ledger.fingerprint(tidy(text))
+
+    def _load(self, kind: str, key: str, shape: type[Mark]) -> Mark:
+        return self._memory.activity.get(kind, f"{self._call.workspace}/{key}", shape) or shape()
+
+    def _save(self, kind: str, key: str, value: object) -> None:
+        if not self._dry_run:
+            self._memory.activity.put(kind, f"{self._call.workspace}/{key}", value)
+
+
+def _name(path: Path) -> str:
+    return tidy(str(path.resolve()))

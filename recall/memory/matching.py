@@ -1,0 +1,67 @@
+"""Finding the held claims that a draft says again in other words, or may contradict."""
+
+from functools import cached_property
+
+from recall.capture.likeness import RELATED_SIMILARITY, compare
+from recall.capture.words import content_words
+from recall.claims.types import Claim, Draft
+from recall.memory.call import Call
+from recall.memory.remember import Likeness
+
+NEAREST = 8
+MAX_CONFLICTS = 3
+MAX_CLOSED = 2000  # how many of the newest retired, superseded and archived claims are compared
+
+
+class Matcher:
+    """The `match` of the write path. With no model, it finds only texts in the same words."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def __call__(self, draft: Draft) -> Likeness:
+        same, conflicts = [], []
+        for claim, similarity in self._neighbours(draft.text):
+            likeness = compare(draft.text, claim.text, similarity)
+            if likeness == "same":
+                same.append(claim)
+            elif likeness == "conflict" and claim.live:
+                conflicts.append(claim.id)
+        # A correction that reads like the claim it corrects is still a correction.
+        same = [claim for claim in same if not claim.id.startswith(draft.replaces or " ")]
+        holder = min(same, key=lambda claim: not claim.live, default=None)
+        return Likeness(holder.id if holder else None, tuple(conflicts[:MAX_CONFLICTS]))
+
+    def _neighbours(self, text: str) -> list[tuple[Claim, float]]:
+        from recall.search.terms import terms
+
+        memory, words = self._call.memory, set(content_words(text))
+        partitions = memory.indexes.partitions(self._call.scope)
+        # The indexes hold only live claims, yet a retired one must not return in other words.
+        closed = sorted(self._closed, key=lambda held: -len(words & held[1]))[:NEAREST]
+        found = [claim for claim, theirs in closed if len(words & theirs) > 1]
+        for partition in partitions:
+            rows, _ = partition.matching(terms(text), NEAREST, partition.eligible())
+            found += partition.claims(rows)
+        embedder = memory.indexes.embedder() if partitions or found else None
+        if embedder is None:
+            return [(claim, RELATED_SIMILARITY) for claim in found]
+        vector = embedder.embed(text).vector
+        for partition in partitions:
+            rows, cosines = partition.nearest(vector, NEAREST, partition.eligible())
+            found += partition.claims(rows[cosines >= RELATED_SIMILARITY])
+        scored = []
+        for claim in {claim.id: claim for claim in found}.values():
+            memory.give_way()
+            # The index's cosine may be that of a cue.
+            scored.append((claim, float(vector @ embedder.embed(claim.text).vector)))
+        return sorted(scored, key=lambda pair: -pair[1])
+
+    @cached_property
+    def _closed(self) -> list[tuple[Claim, set[str]]]:
+        claims = self._call.memory.ledger.claims(
+            self._call.scope, states=("retired", "superseded", "archived"), limit=MAX_CLOSED
+        )
+        return [
+            (claim, set(content_words(claim.text))) for claim in claims if not claim.folded_under
+        ]
