@@ -22,12 +22,12 @@ def receive(call: Call) -> None:
     activity, clone = call.memory.activity, ascii(str(git_dir))
     stamp = f"{call.workspace} {branch.stamp(git_dir)}"
     if activity.get("team-stamp", clone, str) != stamp:
-        catch_up(call, only_if_changed=True)
+        catch_up(call, afresh=False)
         activity.put("team-stamp", clone, stamp)
 
 
-def catch_up(call: Call, *, only_if_changed: bool = False) -> Received | None:
-    """Judge every entry afresh. None if the default branch has never had a team."""
+def catch_up(call: Call, *, afresh: bool = True) -> Received | None:
+    """Judge every entry, or only what changed. None if the default branch has never had a team."""
 
     def step(done: int, total: int) -> None:
         call.memory.give_way()
@@ -42,12 +42,12 @@ def catch_up(call: Call, *, only_if_changed: bool = False) -> Received | None:
             call = call.to_write()
             last = received(call)
         same = last and moved_on(last.survey, tip)
-        if last and same and only_if_changed and _is_settled(call, last):
+        if last and same and not afresh and _is_settled(call, last):
             last.survey = same
             save_received(call, last)
             return last
         found: Survey = same or survey(tip, last and last.survey, step)
-        state = Intake(call, found, last or Received(Survey(tip))).run()
+        state = Intake(call, found, last or Received(Survey(tip)), afresh=afresh).run()
         _note_news(call, state, last)
         save_received(call, state)
     call.memory.index_later(call.scope)

@@ -27,7 +27,8 @@ Item = TypeVar("Item")
 
 
 class Intake:
-    def __init__(self, call: Call, survey: Survey, last: Received) -> None:
+    def __init__(self, call: Call, survey: Survey, last: Received, *, afresh: bool) -> None:
+        """Unless it is `afresh`, an entry that counted last time and is unchanged is left alone."""
         self.call = call
         self.ledger = call.memory.ledger
         self.survey = survey
@@ -36,6 +37,8 @@ class Intake:
         self.listed = {signer.handle for signer in survey.signers}
         invalid = {path: fault.cause for path, fault in survey.faults.items()}
         self.state = Received(survey, set(self.trusted), {}, invalid, set(last.applied))
+        same_people = last.trusted == self.state.trusted and last.survey.signers == survey.signers
+        self.afresh = afresh or not same_people
 
     def run(self) -> Received:
         amendments = Amendments(self.call, self.state, self.trusted)
@@ -53,7 +56,7 @@ class Intake:
     def _sort_out(self) -> list[Heading]:
         """Note what is invalid or waiting, and return the claims that are new."""
         new = []
-        for batch in self._batches(self.survey.entries.values()):
+        for batch in self._batches(filter(self._is_open, self.survey.entries.values())):
             held = self.ledger.claims_by_id(heading.id for heading in batch)
             for heading in batch:
                 claim = held.get(heading.id)
@@ -66,6 +69,11 @@ class Intake:
                 elif not heading.retires and not self.ledger.history(heading.id):  # not purged
                     new.append(heading)
         return new
+
+    def _is_open(self, heading: Heading) -> bool:
+        path, last = heading.file.path, self.last
+        set_aside = path in last.waiting or path in last.invalid
+        return self.afresh or set_aside or last.survey.entries.get(path) != heading
 
     def _fault(self, heading: Heading, claim: Claim | None) -> str | None:
         if heading.signer not in self.listed:
@@ -129,7 +137,10 @@ class Intake:
         just_gone = self.survey.gone - self.last.survey.gone
         not_in_use = [*self.state.waiting, *self.state.invalid, *just_gone]
         suspects = self.ledger.claims_by_id(map(layout.entry_id, not_in_use))
-        suspects |= {c.id: c for c in self.ledger.claims([self.call.workspace], origins=["team"])}
+        if self.afresh:
+            suspects |= {
+                c.id: c for c in self.ledger.claims([self.call.workspace], origins=["team"])
+            }
         leaving = []
         for claim in suspects.values():
             path = layout.entry_path(claim.id)

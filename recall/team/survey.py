@@ -67,8 +67,7 @@ def survey(tip: Tip, last: Survey | None, step: Step) -> Survey:
     # A file that was intact in the last survey needs no second look.
     unseen = set(removed) - {heading.file for heading in earlier}
     earlier += [v for _, v in _open(found, list(unseen), step) if isinstance(v, Heading)]
-    standing = set(found.entries.values())
-    found.lapsed = {h for h in earlier if h.target and h not in standing}
+    found.lapsed = {h for h in earlier if h.target and found.entries.get(h.file.path) != h}
     return found
 
 
