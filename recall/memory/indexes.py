@@ -74,17 +74,13 @@ class Indexes:
         return embedder
 
     def warm(self, workspaces: Iterable[str]) -> None:
-        """Return once the model is loaded, if it can be had, and these partitions with it."""
-        workspaces = list(workspaces)
+        """Return once these partitions are loaded, and the model too unless it must be fetched."""
         self._model.start()
-        for _, feed in self._feeds_of(workspaces):
+        for workspace, feed in self._feeds_of(workspaces):
             feed.follow()
-        embedder = self._awaited_embedder()
-        for _, feed in self._feeds_of(workspaces):
             feed.settle(build=False)
-        for partition in self.partitions(workspaces):
-            partition.eligible(without=[""])  # sorts the ids
-        if embedder:
+            self.partitions([workspace])
+        if embedder := self.embedder():
             embedder.embed("the first pass is the slowest")
         _release_free_memory()
 
@@ -200,7 +196,7 @@ class Indexes:
         try:
             model.fetch_model()
         except RecallError as error:
-            log.warning("%s", error)
+            log.warning("warning: %s", error)
             return False
         return True
 

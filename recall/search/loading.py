@@ -1,5 +1,6 @@
 """The model loads on a thread of its own, so that nobody waits for it longer than they choose."""
 
+import logging
 import threading
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,8 @@ from recall.search.model import load_tokenizer, model_is_here
 
 if TYPE_CHECKING:
     from recall.search.embedder import Embedder
+
+log = logging.getLogger(__name__)
 
 
 class ModelLoader:
@@ -34,8 +37,12 @@ class ModelLoader:
         return self.embedder
 
     def _load(self) -> None:
-        if model_is_here():
+        if not model_is_here():
+            return
+        try:
             load_tokenizer()  # first, since it runs while the caller's thread imports NumPy
             from recall.search.embedder import Embedder
 
             self.embedder = Embedder(may_write=self._may_write)
+        except Exception as error:  # the runtime's errors have no common base
+            log.warning("the model could not be loaded, so keywords answer alone: %s", error)

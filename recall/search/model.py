@@ -72,15 +72,19 @@ def _is_whole(name: str) -> bool:
 def _download(name: str) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     cure = "check the network, then run `recall reindex`; until then keywords answer alone"
     path = model_folder() / name
     try:
+        # With no network this fails at once, where the download would try again for half a minute.
+        url = hf_hub_url(REPOSITORY, name, revision=REVISION)
+        get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         _discard(path)
         hf_hub_download(REPOSITORY, name, revision=REVISION, cache_dir=model_cache(), token=False)
     except Exception as error:  # each release of the hub's HTTP client has its own errors
-        raise RecallError(f"the embedding model could not be fetched: {error}", cure) from error
+        reason = str(error).strip().partition("\n")[0]
+        raise RecallError(f"the embedding model could not be fetched: {reason}", cure) from error
     if not _is_whole(name):
         _discard(path)
         raise RecallError(f"the downloaded {name} does not match its checksum", cure)

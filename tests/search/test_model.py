@@ -25,7 +25,9 @@ class Hub(ThreadingHTTPServer):
 class Download(BaseHTTPRequestHandler):
     def do_HEAD(self):
         name = self.path.removeprefix(f"/{model.REPOSITORY}/resolve/{model.REVISION}/")
-        if name not in self.server.files or self.server.fault == "refuse":
+        if self.server.fault == "hang up":
+            return self.server.asked.append(name)
+        if name not in self.server.files:
             return self.send_error(403)
         self.send_response(200)
         self.send_header("X-Repo-Commit", model.REVISION)
@@ -91,10 +93,10 @@ def test_a_model_that_was_damaged_on_disk_is_fetched_again(hub, recall):
 
 
 def test_without_the_model_add_works_and_keywords_answer(hub, recall):
-    hub.fault = "refuse"
+    hub.fault = "hang up"
     claim = recall.json("add", "The invoice worker deadlocks when Redis restarts.")
     assert [found["id"] for found in recall.json("search", "redis deadlock")] == [claim["id"]]
-    assert not model.model_is_here()
+    assert len(hub.asked) == 1, "a search must not wait through retries"
 
 
 def test_the_daemon_fetches_a_missing_model_by_itself(hub, home, recall):
