@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recall.claims.errors import RecallError
 from recall.search.columns import DamagedIndexError
 from recall.search.embedder import Embedder
 from recall.search.partition import EMBEDDED_AT_ONCE, KEYWORDS_AT_ONCE, Partition, no_pause
@@ -103,18 +104,15 @@ class Feed:
         """Make the files anew. With no embedder, the vectors that are there are carried over."""
         with self._rebuilding:
             self.follow()
-            old = self._loaded()
-            fresh = Partition(self._folder / f"{time.time_ns():020}", writable=True)
-            self._pull(fresh, True)
-            if embedder is None and old.is_whole():
-                fresh.take_vectors_from(old, self._give_way)
-            while embedder and fresh.embedded_count < fresh.row_count:
-                fresh.embed(embedder, EMBEDDED_AT_ONCE, self._give_way)
-                progress(fresh.embedded_count)
-            with self._stopped():
-                self._pull(fresh, True)
-                self.partition, self._checked, self._saving = fresh, None, True
-                self._keep_only(fresh.folder)
+            folder = self._folder / f"{time.time_ns():020}"
+            try:
+                self._fill(Partition(folder, writable=True), embedder, progress)
+            except OSError as error:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise RecallError(
+                    f"cannot write the indexes in {self._folder}: {error}",
+                    "make room on the disk, then: recall reindex",
+                ) from error
 
     def unload_if_idle(self, seconds: float) -> bool:
         partition = self.partition
@@ -123,6 +121,20 @@ class Feed:
         self._unload(partition)
         self._saving = self._memory.writable
         return True
+
+    def _fill(
+        self, fresh: Partition, embedder: Embedder | None, progress: Callable[[int], None]
+    ) -> None:
+        self._pull(fresh, however_many=True)
+        if embedder is None and (old := self._loaded()).is_whole():
+            fresh.take_vectors_from(old, self._give_way)
+        while embedder and fresh.embedded_count < fresh.row_count:
+            fresh.embed(embedder, EMBEDDED_AT_ONCE, self._give_way)
+            progress(fresh.embedded_count)
+        with self._stopped():
+            self._pull(fresh, however_many=True)
+            self.partition, self._checked, self._saving = fresh, None, True
+            self._keep_only(fresh.folder)
 
     def _attempt(self, step: Callable[[Partition], None]) -> None:
         """Run a step. If the files fail, open them again; if they fail twice, leave them be."""

@@ -79,7 +79,8 @@ class Keywords:
         """Add the next rows, each as `document` gives it."""
         earlier = self._searchers[:-1] if self._index else self._searchers
         if self._index is None:
-            self._index = Index(_SCHEMA, self._folder and str(make_private_folder(self._folder)))
+            place = str(make_private_folder(self._folder)) if self._folder else None
+            self._index = Index(_SCHEMA, place)
             self._index.config_reader("manual")
         try:
             writer = self._index.writer(_SMALLEST_HEAP, num_threads=1)

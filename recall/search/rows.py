@@ -87,7 +87,7 @@ class Rows:
     def rows_holding(self, claims: Sequence[Claim]) -> Array:
         """For each claim, the row with its id and its content, or -1."""
         rows = self._find([claim.id for claim in claims])
-        for index in np.flatnonzero(rows >= 0):
+        for index in np.flatnonzero(rows >= 0).tolist():
             if self._latest.array["content"][rows[index]] != _content(claims[index]):
                 rows[index] = -1
         return rows
