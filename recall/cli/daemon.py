@@ -7,7 +7,9 @@ import typer
 from recall.claims.errors import RecallError
 from recall.cli import terminal
 from recall.daemon import launch
+from recall.daemon.door import Door
 from recall.host.home import Home
+from recall.host.lock import is_held
 from recall.memory import status as inside
 
 app = typer.Typer()
@@ -21,15 +23,8 @@ def start(as_json: terminal.AsJson = False) -> None:
 
     Example: recall daemon start
     """
-    from recall.search.model import fetch_model
-
-    try:
-        fetch_model()
-    except RecallError as error:
-        terminal.warn(f"warning: {error}")
     door = terminal.open_door()
-    launch.start(door.home)
-    door.run(inside.warm)
+    start_warm(door)
     running = door.run(inside.status)
     if as_json:
         terminal.print_json(running)
@@ -67,7 +62,9 @@ def status(as_json: terminal.AsJson = False) -> None:
     Example: recall daemon status --json
     """
     door = terminal.open_door()
-    now = door.run(inside.status) if launch.answers(door.home) else inside.Status(running=False)
+    # The lock comes first: under a service manager, connecting would start a daemon.
+    running = is_held(door.home.daemon_lock) and launch.answers(door.home, timeout=10)
+    now = door.run(inside.status) if running else inside.Status(running=False)
     if as_json:
         terminal.print_json(now)
         return
@@ -99,3 +96,15 @@ def serve() -> None:
     from recall.daemon.process import run_daemon
 
     run_daemon(Home.from_environment(), foreground=True)
+
+
+def start_warm(door: Door) -> None:
+    """The model is fetched here, where its progress can be shown."""
+    from recall.search.model import fetch_model
+
+    try:
+        fetch_model()
+    except RecallError as error:
+        terminal.warn(f"warning: {error}")
+    launch.start(door.home)
+    door.run(inside.warm)

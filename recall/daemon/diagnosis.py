@@ -11,6 +11,7 @@ from recall.agents.registry import AGENTS
 from recall.claims.errors import RecallError
 from recall.daemon import launch, probe
 from recall.daemon.door import Door
+from recall.daemon.managers import installation as service
 from recall.host.config import load_config
 from recall.host.home import model_cache
 from recall.host.lock import is_held
@@ -29,6 +30,7 @@ def diagnose(door: Door) -> Iterator[Check]:
         "permissions": _permissions,
         "model": _model,
         "hooks": _hooks,
+        "service": _service,
         "daemon": _daemon,
     }
     for name, check in checks.items():
@@ -81,6 +83,17 @@ def _hooks(door: Door) -> Iterator[Check]:
                 if each.current
                 else Check("hooks", f"outdated: {where}", cure)
             )
+
+
+def _service(door: Door) -> Iterator[Check]:
+    manager = service.native_manager()
+    if any(path.exists() for path in manager.files()):
+        state = service.status(manager, door.home)
+        if state.current and state.listening:
+            yield Check("service", f"{manager.name} is listening")
+        else:
+            fault = "is not listening" if state.current else "starts another install or home"
+            yield Check("service", f"{manager.name} {fault}", "recall service install")
 
 
 def _daemon(door: Door) -> Iterator[Check]:

@@ -49,7 +49,9 @@ def is_same_user(connection: _socket.socket) -> bool:
         credentials = connection.getsockopt(0, 1, 76)  # SOL_LOCAL, LOCAL_PEERCRED
     else:
         credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
-    return int.from_bytes(credentials[4:8], sys.byteorder) == posix.getuid()
+    peer = int.from_bytes(credentials[4:8], sys.byteorder)
+    # A socket that launchd opened may show root as its owner. The key must still be proved.
+    return peer == posix.getuid() or (peer == 0 and sys.platform == "darwin")
 
 
 def connect(socket_path: str, key_path: str, timeout: float | None = None) -> _socket.socket:

@@ -29,9 +29,9 @@ class Home:
 
     @property
     def socket(self) -> Path:
-        """Inside the home, unless that path is too long for a socket."""
+        """Inside the home, unless that path is too long for a socket, or a unit file cannot name it."""
         inside = os.fsencode(self.run.resolve() / SOCKET)
-        if len(inside) <= MAX_SOCKET_PATH:
+        if len(inside) <= MAX_SOCKET_PATH and os.fsdecode(inside).isprintable():
             return Path(os.fsdecode(inside))
         # Not $TMPDIR, which differs between a terminal and an agent.
         name = f"recall-{os.getuid()}-{blake2b(inside, digest_size=8).hexdigest()}"

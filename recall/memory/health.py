@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from recall.claims.wording import counted
-from recall.memory import briefing
+from recall.memory import briefing, capturing
 from recall.memory.call import Call, reads
 
 PROBE_SESSION = "recall-doctor"  # its prompts are timed, and leave no trace
@@ -17,7 +17,7 @@ class Check(Struct, frozen=True):
 
 @reads
 def check_store(call: Call) -> list[Check]:
-    return [_chain(call), _workspace(call), _brief(call)]
+    return [_chain(call), _workspace(call), _brief(call), _memos(call)]
 
 
 def _chain(call: Call) -> Check:
@@ -34,6 +34,10 @@ def _brief(call: Call) -> Check:
         return Check("brief", detail, "shorten or retire some: recall list --kind constraint")
     size = f"{len(brief.block.text):,} of {briefing.MAX_CHARACTERS:,} characters"
     return Check("brief", f"{counted(len(brief.block.claims), 'claim')}, in {size}")
+
+
+def _memos(call: Call) -> Check:
+    return Check("memos", f"{capturing.malformed_memos(call):,} skipped as malformed")
 
 
 def _workspace(call: Call) -> Check:

@@ -11,7 +11,8 @@ def test_one_key_confirms_edits_retires_or_skips(local, project, recall):
     skipped = local.add("Never use npm.")
     old, new = local.add("Use port 8080.", person=True), local.add("Use [bold]port[/] 9090.")
     local.memory.ledger.append(new.workspace, new.id, events.Conflicted(old.id))
-    edited = local.add("Deploys need teh VPN.")
+    for session in ("one", "two"):
+        edited = local.add("Deploys need teh VPN.", session=session)
     asked = local.add("Tests need Redis.", asked_for=True)
     local.close()
     environment = os.environ | {"VISUAL": "perl -pi -e s/teh/the/", "NO_COLOR": "1", "TERM": "dumb"}
@@ -21,7 +22,7 @@ def test_one_key_confirms_edits_retires_or_skips(local, project, recall):
         cwd=project,
         env=environment,
         encoding="utf-8",
-        timeout=60,
+        timeout=30,
     )
     for shown, key in (
         ([asked.text], "c"),

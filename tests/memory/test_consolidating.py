@@ -122,7 +122,8 @@ def perform(local, clock, act, number, person):
     target = claims[number % len(claims)].id if claims else "none"
     text, severity = TEXTS[number % 4], ("low", "low", "severe")[number % 3]
     if act == "work":
-        return work_for(local, clock, 3 * number)
+        work_for(local, clock, 3 * number)
+        return
     use_case, *arguments = {
         "add": (remember.add, Draft(text, severity=severity, asked_for=number == 5)),
         "good": (feedback.vote, "good", target),

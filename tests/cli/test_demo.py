@@ -1,0 +1,8 @@
+def test_the_demo_captures_recalls_stays_silent_and_cleans_up(home, recall, scratch):
+    (scratch / "tmp").mkdir()
+    learned, prompts = recall("demo", env={"TMPDIR": str(scratch / "tmp")}).stdout.split("Today's")
+    assert learned.count("unconfirmed") == 5
+    assert "- [" in prompts
+    assert "nothing is injected" in prompts.split("footer links blue")[1].splitlines()[1]
+    assert not home.folder.exists()
+    assert not any((scratch / "tmp").iterdir())
