@@ -71,6 +71,7 @@ class _Attachment(Struct, rename="camel"):
     type: str
     content: Any = None
     prompt: Any = None
+    filename: str = ""
     command_mode: str | None = None
 
 
@@ -182,8 +183,8 @@ class Claude(Adapter):
         match decode(row.attachment, _Attachment):
             case _Attachment(type="hook_additional_context", content=content):
                 yield partial(Turn, speaker="injected", text=text_of(content))
-            case _Attachment(type="file", content={"file": {"content": str(content)}}):
-                yield partial(Turn, speaker="tool", text=content)
+            case _Attachment(type="file", content={"file": {"content": str(content)}}) as found:
+                yield partial(Turn, speaker="tool", text=content, files=(found.filename,))
             case _Attachment(type="queued_command", prompt=prompt, command_mode=mode):
                 text = text_of(prompt)  # typed while the agent was working
                 speaker = self._speaker(row, text) if mode == "prompt" else "tool"

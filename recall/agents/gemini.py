@@ -23,13 +23,14 @@ from recall.agents.adapter import (
 from recall.agents.decoding import NULL, decode, seconds, text_of
 from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
-from recall.claims.turns import Speaker, Turn
+from recall.claims.turns import Turn
 
 # The client escapes "<" in what a hook says, so the first one after the opening tag closes it.
 _HOOK_CONTEXT = re.compile(r"<hook_context>([^<]*)</hook_context>")
 _FAILED = re.compile(r"\nExit Code: -?[1-9]\d*\n")
 _STATUS_LENGTH = 300  # a result's status lines come after its output
 _REFERENCED_FILES = "--- Content from referenced files ---"
+_REFERENCED_FILE = re.compile(r"^Content from @(.+):$", re.MULTILINE)
 
 
 class _Response(Struct, rename="camel"):
@@ -117,11 +118,11 @@ class Gemini(Adapter):
     def _from_user(self, message: _Message) -> Iterator[partial[Turn]]:
         text = text_of(message.content)
         yield from _injections(text)
-        shown: dict[Speaker, str] = {
-            "person": self.typed(text),
-            "tool": _HOOK_CONTEXT.sub("", text.partition(_REFERENCED_FILES)[2]),
-        }
-        yield from (partial(Turn, speaker=who, text=said) for who, said in shown.items() if said)
+        if typed := self.typed(text):
+            yield partial(Turn, speaker="person", text=typed)
+        if attached := _HOOK_CONTEXT.sub("", text.partition(_REFERENCED_FILES)[2]):
+            files = tuple(_REFERENCED_FILE.findall(attached))
+            yield partial(Turn, speaker="tool", text=attached, files=files)
 
     def transcripts(self, root: Path, environment: Environment) -> Iterator[Path]:
         for project in self.home(environment).glob("tmp/*"):

@@ -19,5 +19,5 @@ class Turn(Struct, frozen=True, gc=False):
     folder: str | None = None
     branch: str | None = None
     tool: str | None = None  # set on a call, whose text is its shell command, if any
-    files: tuple[str, ...] = ()  # those that a call read or edited
+    files: tuple[str, ...] = ()  # those that a call read or edited, or that the person attached
     failed: bool = False  # set on the result of a call that failed

@@ -158,6 +158,18 @@ def test_what_the_client_says_in_the_persons_name_is_not_the_persons(tmp_path):
     assert [turn.speaker for turn in turns] == ["tool", "tool", "tool", "person"]
 
 
+def test_an_attached_file_is_named_and_is_not_the_persons_words(tmp_path):
+    file = {"type": "file", "filename": ".env", "content": {"file": {"content": "A=1"}}}
+    parts = ["See @.env", "--- Content from referenced files ---", "Content from @.env:", "A=1"]
+    transcripts = {
+        "claude": [claude_row("a", "attachment", "", attachment=file)],
+        "gemini": [gemini_rows()[0], {"id": "a", "type": "user", "content": parts}],
+    }
+    for agent, rows in transcripts.items():
+        turns = Transcript(AGENTS[agent], save(tmp_path / agent, rows))
+        assert [(t.speaker, t.files) for t in turns if "A=1" in t.text] == [("tool", (".env",))]
+
+
 def test_a_subagents_own_transcript_gives_no_turns(tmp_path):
     path = save(tmp_path / "a.jsonl", codex_rows(source={"subagent": "review"}))
     assert list(Transcript(AGENTS["codex"], path)) == []
