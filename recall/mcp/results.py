@@ -13,9 +13,11 @@ from recall.claims.types import Claim, Kind, State
 from recall.claims.wording import caveats, inert
 from recall.memory.drift import Change
 from recall.memory.notes import Hit, Note
+from recall.memory.positions import Position
+from recall.memory.recent import Sitting
 
 MAX_NOTE_CHARACTERS = 20_000
-MAX_LISTED = 50  # events of a history, lines of a difference, links of a note
+MAX_LISTED = 50  # steps of a history, lines of a difference, links of a note
 
 _MARKS = {"kept": " ", "removed": "-", "added": "+"}
 
@@ -88,7 +90,7 @@ class Happening(BaseModel):
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
-        # Named one by one: events also hold the person's prompts, which are private.
+        # Named one by one: a claim's private cues are in its events too.
         event: dict[str, Any] = msgspec.to_builtins(entry.event)
         details = [event.get(key) for key in ("origin", "vote", "verdict", "reason", "by", "other")]
         details.append(event.get("evidence", {}).get("quote"))
@@ -139,6 +141,61 @@ class Shown(BaseModel):
     earlier_positions: IfAny[list[ClaimResult]] = []
     drift: IfAny[list[Drift]] = []
     note: IfAny[NoteResult | None] = None
+
+
+class Session(BaseModel):
+    started: str
+    ended: str
+    asked: IfAny[list[Text]] = []
+    learned: IfAny[list[ClaimResult]] = []
+    more_learned: IfAny[int] = 0
+
+    @classmethod
+    def of(cls, sitting: Sitting) -> Self:
+        return cls(
+            started=minute(sitting.started),
+            ended=minute(sitting.ended),
+            asked=sitting.asks,
+            learned=[ClaimResult.of(claim) for claim in sitting.learned],
+            more_learned=sitting.more_learned,
+        )
+
+
+class Recent(BaseModel):
+    sessions: list[Session]
+
+
+class Step(BaseModel):
+    at: str
+    act: str
+    claim: str
+    note: IfAny[Text] = ""
+
+
+class LineOfThought(BaseModel):
+    topic: Text
+    steps: list[Step]
+    claims: list[ClaimResult]
+
+    @classmethod
+    def of(cls, position: Position) -> Self:
+        steps = position.steps[-MAX_LISTED:]
+        return cls(
+            topic=position.topic,
+            steps=[
+                Step(at=minute(step.at), act=step.act, claim=step.claim.id, note=step.note or "")
+                for step in steps
+            ],
+            claims=[*{step.claim.id: ClaimResult.of(step.claim) for step in steps}.values()],
+        )
+
+
+class Positions(BaseModel):
+    positions: list[LineOfThought]
+
+
+class Votes(BaseModel):
+    voted_on: list[ClaimResult]
 
 
 def _inert_line(line: str) -> str:

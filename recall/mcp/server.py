@@ -45,5 +45,8 @@ def open_server(home: Home, folder: Path) -> Iterator[MCPServer[None]]:
         server.add_tool(librarian.remember, annotations=_APPENDS, meta=_ALWAYS_LOADED)
         server.add_tool(librarian.search, annotations=_READS, meta=_ALWAYS_LOADED)
         server.add_tool(librarian.show, annotations=_READS)
+        server.add_tool(librarian.recent, annotations=_READS)
+        server.add_tool(librarian.positions, annotations=_READS)
         server.add_tool(librarian.add_cues, annotations=_APPENDS)
+        server.add_tool(librarian.feedback, annotations=_APPENDS)
         yield server

@@ -6,6 +6,9 @@ A tool's docstring is its description, and is paid for in every session's contex
 import os
 import re
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +17,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from recall.agents.claude import Claude
+from recall.claims.dates import parse_moment
 from recall.claims.errors import RecallError
 from recall.claims.types import Actor, Draft, Kind
 from recall.claims.wording import inert
@@ -22,6 +26,9 @@ from recall.host.home import Home
 from recall.mcp import results
 from recall.mcp.results import MAX_LISTED, ClaimResult
 from recall.memory import browsing, drift, notes, recalling
+from recall.memory import feedback as voting
+from recall.memory import positions as lines
+from recall.memory import recent as sessions
 from recall.memory import remember as remembering
 from recall.memory.call import Arguments, Result, UseCase
 
@@ -45,6 +52,7 @@ _CURES = {
     "recall add --kind decision": "call again with `reason`",
     "recall add ": "call again with `text`",
     r"recall correct (\w+)": r'call again with replaces="\1"',
+    r"recall feedback (\w+) ID": r'call again with verdict="\1" and an `id`',
     "recall list": "`search` for it",
     "recall notes search": "`search` with include_notes",
 }
@@ -122,6 +130,33 @@ class Librarian:
             drift=[results.Drift.of(change) for change in drifted.changes],
         )
 
+    def recent(
+        self,
+        request: Request,
+        since: Annotated[str, Field(description="Such as 12h, 7d, 2w or 2027-01-31.")] = "7d",
+        limit: Limit = 10,
+    ) -> results.Recent:
+        """What was asked and learned here, by session, latest first."""
+        with _refusals():
+            start = parse_moment(since, time.time())
+        sittings = self._run(request, sessions.recent, start, limit)
+        return results.Recent(sessions=[results.Session.of(sitting) for sitting in sittings])
+
+    def positions(self, request: Request, topic: str = "", limit: Limit = 10) -> results.Positions:
+        """How the position on a topic changed, in order, with the old answers."""
+        found = self._run(request, lines.positions, topic, limit)
+        return results.Positions(positions=[results.LineOfThought.of(line) for line in found])
+
+    def feedback(
+        self,
+        request: Request,
+        verdict: Annotated[voting.Vote, Field(description="irrelevant: true, but unwanted here.")],
+        id: Annotated[str, Field(description="By default, the claims last recalled.")] = "",
+    ) -> results.Votes:
+        """Pass on the person's own verdict on a claim. Never cast a vote of your own."""
+        votes = self._run(request, voting.vote, verdict, id or None)
+        return results.Votes(voted_on=[ClaimResult.of(vote.claim) for vote in votes])
+
     def add_cues(self, request: Request, id: str, when: Cues) -> ClaimResult:
         """Give cues to a claim that has no `when`, so that it is recalled at the right moment."""
         return ClaimResult.of(self._run(request, remembering.add_cues, id, when))
@@ -137,16 +172,17 @@ class Librarian:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        with self._lock:
+        with self._lock, _refusals():
             self._door.actor = Actor("mcp", session=self._session(request))
-            try:
-                return self._door.run(use_case, *args, **kwargs)
-            except RecallError as error:
-                raise ToolError(inert(_as_a_tool_call(error))) from error
+            return self._door.run(use_case, *args, **kwargs)
 
 
-def _as_a_tool_call(error: RecallError) -> str:
-    cure = error.cure or ""
-    for command, advice in _CURES.items():
-        cure = re.sub(f"{command}.*", advice, cure)
-    return f"{error.cause}. Try: {cure}" if cure else error.cause
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except RecallError as error:
+        cure = error.cure or ""
+        for command, advice in _CURES.items():
+            cure = re.sub(f"{command}.*", advice, cure)
+        raise ToolError(inert(f"{error.cause}. Try: {cure}" if cure else error.cause)) from error

@@ -11,7 +11,7 @@ from recall.daemon import launch
 from recall.daemon.door import Door
 from recall.mcp.results import MAX_NOTE_CHARACTERS
 from recall.mcp.server import VOICE, open_server
-from recall.memory import browsing, notes
+from recall.memory import browsing, feedback, notes
 
 LESSON = "The payment webhook retries unless it is answered within five seconds."
 
@@ -69,8 +69,8 @@ def test_the_registered_command_serves_the_daemons_memory_over_stdio(home, proje
 def test_the_tools_are_typed_and_none_confirms_retires_or_purges(ask):
     tools = {tool.name: tool for tool in ask.portal.call(ask.client.list_tools).tools}
     writing = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
-    assert writing == {"remember", "add_cues"}
-    assert set(tools) - writing == {"search", "show"}
+    assert writing == {"remember", "add_cues", "feedback"}
+    assert set(tools) - writing == {"search", "show", "recent", "positions"}
     assert all(tool.output_schema and len(tool.description) < 160 for tool in tools.values())
 
 
@@ -133,6 +133,26 @@ def test_a_claim_keeps_the_hash_of_a_note_as_it_was_shown(ask, person, scratch, 
     note.write_text("It no longer retries.\n")
     claim = ask("remember", text=LESSON, files=[shown["file"]])["claim"]
     assert "source changed: Payments.md" in ask("show", id=claim["id"])["claim"]["caveats"]
+
+
+def test_recent_and_positions_tell_what_was_learned_and_how_it_changed(ask):
+    old = ask("remember", {"sessionId": "one"}, text="Use port 8080.", topic="ports")["claim"]
+    new = ask("remember", {"sessionId": "two"}, text="Use port 9090.", replaces=old["id"])["claim"]
+    assert [session["learned"] for session in ask("recent")["sessions"]] == [[new], [old]]
+    assert "such as 12h" in ask.refusal("recent", since="lately")
+    [line] = ask("positions", topic="Ports")["positions"]
+    assert [step["act"] for step in line["steps"]] == ["asserted", "revised"]
+    assert line["claims"] == [old, new]
+
+
+def test_a_verdict_passed_on_counts_once_and_for_less_than_a_persons_vote(ask, person):
+    assert "`id`" in ask.refusal("feedback", verdict="bad")
+    claim, twin = (ask("remember", text=text)["claim"] for text in (LESSON, "Use port 8080."))
+    [after] = ask("feedback", verdict="bad", id=claim["id"])["voted_on"]
+    assert ask("feedback", verdict="bad", id=claim["id"])["voted_on"] == [after]
+    [by_person] = person.run(feedback.vote, "bad", twin["id"])
+    assert by_person.claim.trust < after["trust"] < claim["trust"]
+    assert after["state"] == "proposed"
 
 
 def test_stored_text_comes_back_inert(ask):
