@@ -69,7 +69,7 @@ def test_a_large_team(benchmark, data, report, tmp_path_factory):
     subprocess.run([*RECALL, "daemon", "start"], cwd=reader.root, env=store.environment, check=True)
     try:
         prompter = Prompter(store, data)
-        in_use = _first_intake(prompter, author, report)
+        accepted = _first_intake(prompter, author, report)
         for _ in range(PULLS * PROMPTS_A_PULL):
             prompter.submit()
         report(phase="at rest", **prompter.figures())
@@ -80,7 +80,7 @@ def test_a_large_team(benchmark, data, report, tmp_path_factory):
 
         benchmark.pedantic(prompts_after_a_pull, setup=lambda: pull(1), rounds=PULLS)
         report(phase="after each pull", **prompter.figures())
-        eventually(lambda: inside(store).claims_loaded == in_use + PULLS)
+        eventually(lambda: inside(store).claims_loaded == accepted + PULLS)
         sent = next(prompter.numbers)
         report(answered=f"{answered(store)}/{sent}")
         assert answered(store) >= 0.99 * sent
@@ -101,9 +101,9 @@ def _first_intake(prompter, author, report):
             time.sleep(0.2)
     status = trusting.result()
     seconds = time.perf_counter() - started
-    report(phase="first intake", seconds=seconds, in_use=status.in_use, **prompter.figures())
-    assert status.in_use >= 0.99 * ENTRIES  # the redactor refuses a few of the set's texts
-    return status.in_use
+    report(phase="first intake", seconds=seconds, accepted=status.accepted, **prompter.figures())
+    assert status.accepted >= 0.99 * ENTRIES  # the redactor refuses a few of the set's texts
+    return status.accepted
 
 
 def _one_more_in_this_process(reader, report):

@@ -205,7 +205,9 @@ def _private_half(key: Path) -> Path:
 
 
 def _tally(found: Status) -> str:
-    counts = f"{found.in_use:,} in use, {found.waiting:,} waiting, {len(found.invalid):,} invalid"
+    counts = (
+        f"{found.accepted:,} accepted, {found.waiting:,} waiting, {len(found.invalid):,} invalid"
+    )
     return f"Entries: {counts}."
 
 

@@ -55,7 +55,7 @@ class Status(Struct, frozen=True):
     branch: str | None  # None until the folder reaches the default branch
     joined: bool
     signers: list[Standing]
-    in_use: int = 0
+    accepted: int = 0
     waiting: int = 0
     invalid: dict[str, str] = {}
     unmerged: list[str] = []  # files in this working tree that the default branch lacks
@@ -109,7 +109,7 @@ def status(call: Call) -> Status:
     return replace(
         found,
         branch=state.survey.tip.branch,
-        in_use=len(state.survey.entries.keys() - set_aside),
+        accepted=len(state.survey.entries.keys() - set_aside),
         waiting=len(state.waiting),
         invalid=state.invalid,
     )

@@ -46,7 +46,7 @@ def catch_up(call: Call, *, afresh: bool = True) -> Received | None:
             last.survey = same
             save_received(call, last)
             return last
-        found: Survey = same or survey(tip, last and last.survey, step)
+        found: Survey = same or survey(tip, last.survey if last else None, step)
         state = Intake(call, found, last or Received(Survey(tip)), afresh=afresh).run()
         _note_news(call, state, last)
         save_received(call, state)
@@ -66,7 +66,7 @@ def waiting_notice(call: Call) -> str | None:
 
 def _tip(call: Call, last: Received | None) -> branch.Tip | None:
     """Clones share one memory, so a clone that has not pulled must not take it backwards."""
-    here = call.place.git_dir and branch.default_tip(call.place.git_dir)
+    here = branch.default_tip(call.place.git_dir) if call.place.git_dir else None
     if last is None or (here and here.git_dir == last.survey.tip.git_dir):
         return here
     other = branch.default_tip(Path(last.survey.tip.git_dir))
@@ -96,6 +96,6 @@ def _note_news(call: Call, state: Received, last: Received | None) -> None:
     is_new = not mentioned.issuperset([*state.waiting, *state.invalid])
     if not news:
         activity.delete("team-notice", call.workspace)
-    elif is_new or activity.get("team-notice", call.workspace, str):
+    elif is_new or activity.get("team-notice", call.workspace, str) is not None:
         notice = f"recall: team entries not in use: {', '.join(news)}. See `recall team status`."
         activity.put("team-notice", call.workspace, notice)

@@ -146,4 +146,4 @@ def test_people_who_join_and_sign_on_separate_branches_merge_cleanly(author, tmp
         person.push()
         person.memory.close()
     author.pull()
-    assert (author.trust().in_use, len(author.live())) == (2, 2)
+    assert (author.trust().accepted, len(author.live())) == (2, 2)
