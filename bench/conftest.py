@@ -4,12 +4,12 @@ Each figure goes to `report`, and all are printed together at the end.
 """
 
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from bench.stores import store
+from bench.timing import RECALL
 from recall.daemon import launch
 
 _FIGURES = []
@@ -47,8 +47,9 @@ def running(data, tmp_path_factory):
     def start(claims, *, cues):
         copy = store(data, claims, cues=cues).copy_to(tmp_path_factory.mktemp("r") / "home")
         started.append(copy)
-        command = [sys.executable, "-P", "-m", "recall", "daemon", "start"]
-        subprocess.run(command, cwd=copy.project, env=copy.environment, check=True)
+        subprocess.run(
+            [*RECALL, "daemon", "start"], cwd=copy.project, env=copy.environment, check=True
+        )
         return copy
 
     yield start

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from recall.hook.launcher import hook_command
 from recall.memory import status
 
 BARE_START = [sys.executable, "-IS", "-c", "pass"]
+RECALL = [str(Path(sys.executable).with_name("recall"))]
 IMPORT_TYPER = [sys.executable, "-c", "import typer"]
 
 

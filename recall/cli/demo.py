@@ -12,13 +12,14 @@ from recall.cli.daemon import start_warm
 from recall.cli.terminal import styled
 from recall.daemon import launch, probe
 from recall.daemon.door import Door
-from recall.host.files import make_private_folder
+from recall.host.files import make_private_folder, write_atomically
 from recall.host.home import Home
 from recall.memory import capturing, remember
 
 TRANSCRIPT = Path(str(files("recall.capture") / "demo.jsonl"))
+PATIENT_BUDGET = b"budget.prompt_ms = 10000"
 ADDED = Draft(
-    "The staging database is restored from production every Sunday night, which wipes test accounts.",
+    "The staging database is restored from production every Sunday, which wipes test accounts.",
     when=("my test account on staging has disappeared", "seed data for a staging demo"),
 )
 PROMPTS = (
@@ -42,6 +43,8 @@ def demo() -> None:
     with tempfile.TemporaryDirectory(prefix="recall-demo-") as scratch:
         home, project = Home(Path(scratch, "home")), make_private_folder(Path(scratch, "shop"))
         (project / "CLAUDE.md").touch()  # makes it a project of its own
+        # On a slow machine, show how long an answer takes rather than no answer.
+        write_atomically(make_private_folder(home.folder) / home.config.name, PATIENT_BUDGET)
         door = Door(home, Actor("demo"), project)
         try:
             start_warm(door)

@@ -29,7 +29,7 @@ class Home:
 
     @property
     def socket(self) -> Path:
-        """Inside the home, unless that path is too long for a socket, or a unit file cannot name it."""
+        """Inside the home, unless that path is too long for a socket or unfit for a unit file."""
         inside = os.fsencode(self.run.resolve() / SOCKET)
         if len(inside) <= MAX_SOCKET_PATH and os.fsdecode(inside).isprintable():
             return Path(os.fsdecode(inside))

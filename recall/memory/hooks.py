@@ -1,7 +1,7 @@
-"""The hooks' use case: which workspace an event is in, its answer, and the work that it sets going.
+"""The hooks' use case: an event's workspace, its answer, and the work that it sets going.
 
-The reply comes first; logging and capture follow it. An event that arrives twice, from hooks in both
-user and project settings, is answered once.
+The reply comes first; logging and capture follow it. An event that arrives twice, from hooks in
+both user and project settings, is answered once.
 """
 
 import time

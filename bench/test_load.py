@@ -1,0 +1,90 @@
+"""Prompts come first: the hook while the daemon imports, consolidates or serves many sessions."""
+
+import json
+import os
+import random
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bench.stores import drafts
+from bench.timing import RECALL, answered, hook, inside, percentile, timed, varied_prompts
+
+SOAK_SECONDS = int(os.environ.get("RECALL_SOAK_SECONDS", "600"))
+SESSIONS = 8
+PAUSE = 0.05  # between prompts, so that the background work gets its turn
+
+
+def prompt_while(store, prompts, going_on):
+    """The time of each prompt sent meanwhile, and the share answered within the budget."""
+    before, times = answered(store), []
+    while going_on(len(times)):
+        prompt = prompts[len(times) % len(prompts)]
+        times.append(hook(store, "UserPromptSubmit", f"s{time.time()}", prompt=prompt)[0])
+        time.sleep(PAUSE)
+    return times, (answered(store) - before) / len(times)
+
+
+@pytest.mark.parametrize(
+    ("claims", "work"), [(10_000, "import"), (10_000, "reindex"), (100_000, "consolidate")]
+)
+def test_hook_during(running, data, report, tmp_path, claims, work):
+    store, prompts, command = running(claims, cues=False), varied_prompts(data, 300), [work]
+    if work == "import":
+        lines = (
+            json.dumps({"text": d.text}) for d in drafts(data, 10_000, cues=False, start=claims)
+        )
+        (tmp_path / "more.jsonl").write_text("\n".join(lines))
+        command.append(tmp_path / "more.jsonl")
+    idle, _ = prompt_while(store, prompts, lambda number: number < len(prompts))
+    options = {"cwd": store.project, "env": store.environment, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen([*RECALL, *command], **options) as worker:
+        busy, in_budget = prompt_while(store, prompts, lambda _: worker.poll() is None)
+    assert worker.returncode == 0
+    ratios = {f"p{p}_to_idle": percentile(busy, p) / percentile(idle, p) for p in (50, 95)}
+    report(**ratios, prompts=len(busy), in_budget=f"{in_budget:.2%}")
+
+
+def test_consolidate_grows_with_the_store(running, report):
+    seconds = {}
+    for claims in (10_000, 100_000):
+        store = running(claims, cues=False)
+        seconds[claims] = (
+            timed([*RECALL, "consolidate"], cwd=store.project, env=store.environment)[0] / 1000
+        )
+    report(
+        at_10000_s=seconds[10_000],
+        at_100000_s=seconds[100_000],
+        ratio=seconds[100_000] / seconds[10_000],
+    )
+
+
+def test_eight_sessions_for_ten_minutes(running, data, report):
+    store, prompts = running(10_000, cues=True), varied_prompts(data, 3000)
+    began, megabytes = time.monotonic(), []
+
+    def converse(session):
+        times = []
+        for second in range(SOAK_SECONDS):
+            # The sessions drift against one another, so that their prompts sometimes collide.
+            offset = random.Random(f"{session} {second}").random()
+            time.sleep(max(began + second + offset - time.monotonic(), 0))
+            prompt = prompts[(second * SESSIONS + session) % len(prompts)]
+            times.append(
+                hook(store, "UserPromptSubmit", f"{session}-{second // 60}", prompt=prompt)[0]
+            )
+        return times
+
+    with ThreadPoolExecutor(SESSIONS) as pool:
+        sessions = [pool.submit(converse, session) for session in range(SESSIONS)]
+        for _ in range(10):
+            time.sleep(SOAK_SECONDS / 10)
+            megabytes.append(round(inside(store).resident_mb))
+    times = [ms for session in sessions for ms in session.result()]
+    report(
+        answered=f"{answered(store)}/{len(times)}",
+        p99_ms=percentile(times, 99),
+        megabytes=megabytes,
+    )
