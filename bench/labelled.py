@@ -1,4 +1,4 @@
-"""Labelled sets: folders of `claims.jsonl`, `prompts.jsonl` and, if they have cues, `cues.jsonl`."""
+"""Labelled sets: folders of `claims.jsonl`, `prompts.jsonl` and perhaps `cues.jsonl`."""
 
 import gzip
 from itertools import islice

@@ -1,0 +1,177 @@
+"""Print every figure of ranking and gate quality, and fail if one is short of its target.
+
+    python -m bench.quality DATA
+
+Claims are imported into a scratch home and asked for as the hooks and `recall search` ask. Each
+project of DATA/tasks is judged by weights fitted without it, at the shipped threshold. It takes
+some minutes, most of them to embed 17,000 claims.
+"""
+
+import math
+import random
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+from unittest.mock import patch
+
+import typer
+
+from bench import fit_gate
+from bench.labelled import Lesson, Project, Prompt, read_distractors, read_projects, read_rows
+from recall.claims.events import Retired
+from recall.claims.types import Actor, Claim
+from recall.host.home import Home
+from recall.memory import recalling, remember
+from recall.memory.call import Call
+from recall.memory.service import Memory
+from recall.search.reading import read_prompt
+
+NDCG_TARGETS = {"locomo-turns": 0.56, "locomo-facts": 0.68, "conala": 0.71}
+# The least useful, the most false-injection, the least precision and the least silence.
+GATE_TARGETS = {
+    "cues": (0.80, 0.08, 0.80, 0.95),
+    "no cues": (0.55, 0.10, 0.70, 0.95),
+    "cues, 5 claims": (0.72, 0.12, 0, 0),
+    "cues, 10,000 more claims": (0.72, 0.12, 0, 0),
+}
+NO_TARGET = (0, 1, 0, 0)
+HOUR = 3600
+
+
+class Answer(NamedTuple):
+    relevant: frozenset[str]  # of the claims that the store holds
+    injected: set[str]
+    foreign: bool
+
+
+class Store:
+    """A workspace, and what its claims are called in the labels."""
+
+    def __init__(self, memory: Memory, *, person: bool = False) -> None:
+        folder = Path(tempfile.mkdtemp(dir=memory.home.folder.parent))
+        self.call = Call(memory, Actor("bench", person), folder, writing=True)
+        self.labels: dict[str, str] = {}
+
+    def fill(self, lessons: list[Lesson], *, cues: bool = True) -> "Store":
+        person = self.call.actor.person
+        arrival = remember.Arrival("hand" if person else "import", confirm=person)
+        outcomes = remember.write(self.call, [one.draft(cues=cues) for one in lessons], arrival)
+        self.labels = {o.claim.id: one.id for o, one in zip(outcomes, lessons, strict=True)}
+        self.call.memory.indexes.catch_up(self.call.scope)
+        return self
+
+    def retire_the_last_filling(self) -> None:
+        with self.call.memory.ledger.transaction():
+            for claim_id in self.labels:
+                self.call.memory.ledger.append(self.call.workspace, claim_id, Retired())
+
+    def named(self, claims: list[Claim]) -> list[str]:
+        return [self.labels.get(claim.id, claim.id) for claim in claims]
+
+    def answers(self, prompts: list[Prompt], ask: Callable = recalling.for_prompt) -> list[Answer]:
+        held = set(self.labels.values())
+        return [
+            Answer(
+                prompt.relevant & held,
+                set(self.named(ask(self.call, prompt.text, (), time.monotonic() + HOUR))),
+                prompt.style == "foreign",
+            )
+            for prompt in prompts
+        ]
+
+
+def ndcg_at_10(memory: Memory, folder: Path) -> float:
+    gains = [1 / math.log2(rank + 2) for rank in range(10)]
+    scores = []
+    for project in read_projects(folder):
+        store = Store(memory).fill(project.lessons)
+        for prompt in project.prompts:
+            found = store.named(recalling.search(store.call, prompt.text, 10))
+            gained = sum(g for g, one in zip(gains, found, strict=False) if one in prompt.relevant)
+            scores.append(gained / sum(gains[: len(prompt.relevant)]))
+    return mean(scores)
+
+
+def gate_answers(
+    memory: Memory, project: Project, foreign: list[Prompt], large: Store
+) -> Iterator[tuple[str, list[Answer]]]:
+    prompts = project.prompts + foreign
+    for name, cues in (("cues", True), ("no cues", False)):
+        store = Store(memory).fill(project.lessons, cues=cues)
+        yield name, store.answers(prompts)
+        with patch.object(memory.indexes, "embedder", lambda deadline: None):
+            yield f"{name}, keywords only", store.answers(prompts)
+        yield (
+            f"{name}, a paste's output as a failed command",
+            store.answers(
+                [prompt for prompt in project.prompts if read_prompt(prompt.text).paste],
+                lambda call, text, *rest: recalling.for_error(call, read_prompt(text).paste, *rest),
+            ),
+        )
+    yield (
+        "cues, confirmed by hand",
+        Store(memory, person=True).fill(project.lessons).answers(prompts),
+    )
+    # Every prompt meets every five, so most meet a store that lacks their claim.
+    shuffled = random.Random(0).sample(project.lessons, len(project.lessons))
+    for start in range(0, len(shuffled), 5):
+        store = Store(memory).fill(shuffled[start : start + 5])
+        yield "cues, 5 claims", store.answers(project.prompts + foreign[start // 5 :: 12])
+    yield "cues, 10,000 more claims", large.fill(project.lessons).answers(prompts)
+    large.retire_the_last_filling()
+
+
+def report_gate(name: str, answers: list[Answer]) -> bool:
+    own = [answer for answer in answers if not answer.foreign]
+    useful = mean(bool(a.relevant & a.injected) for a in own if a.relevant)
+    false = mean(bool(a.injected) for a in own if not a.relevant)
+    precision = mean(one in a.relevant for a in own for one in a.injected)
+    silences = [not answer.injected for answer in answers if answer.foreign]
+    silence = mean(silences) if silences else 1
+    targets = GATE_TARGETS.get(name, NO_TARGET)
+    met = false <= targets[1] and useful >= targets[0] and precision >= targets[2]
+    met = met and silence >= targets[3]
+    line = f"{name:<48}{useful:7.3f}{false:7.3f}{precision:10.3f}"
+    print(line + (f"{silence:9.3f}" if silences else "") + ("" if met else "  SHORT"), flush=True)
+    return met
+
+
+def measure_ranking(memory: Memory, data: Path) -> Iterator[bool]:
+    for name, target in NDCG_TARGETS.items():
+        score = ndcg_at_10(memory, data / name)
+        print(f"nDCG@10 {name:<14}{score:.3f}" + ("" if score >= target else "  SHORT"), flush=True)
+        yield score >= target
+
+
+def measure_gate(memory: Memory, data: Path) -> Iterator[bool]:
+    large = Store(memory).fill(read_distractors(data))
+    [distractors] = memory.indexes.partitions([large.call.workspace])
+    examples = fit_gate.collect(data, distractors)
+    foreign = read_rows(data / "capture" / "prompts.jsonl", Prompt)
+    answers = defaultdict(list)
+    for project in read_projects(data / "tasks"):
+        weights = fit_gate.fit([trial for trial in examples if trial.project != project.name])
+        with patch("recall.search.gate.shipped_weights", return_value=weights):
+            for name, given in gate_answers(memory, project, foreign, large):
+                answers[name] += given
+    print(f"{'gate, cross-validated by project':<48} useful  false precision  silence")
+    yield from (report_gate(name, given) for name, given in answers.items())
+
+
+def main(data: Path, ranking: bool = True, gate: bool = True) -> None:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Memory(Home(Path(scratch) / "home"), writable=True)) as memory,
+    ):
+        met = [*measure_ranking(memory, data)] if ranking else []
+        met += measure_gate(memory, data) if gate else []
+    raise typer.Exit(not all(met))
+
+
+if __name__ == "__main__":
+    typer.run(main)
