@@ -7,14 +7,17 @@ rest of a large store. The real prompts of DATA/capture are never fitted on.
 """
 
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import typer
 
-from bench.labelled import read_distractors, read_projects
-from bench.trials import RememberingEmbedder, Trial, indexed, own_projects, telling_terms, trials
+from bench import stores
+from bench.labelled import DISTRACTORS, read_projects
+from bench.trials import RememberingEmbedder, Trial, own_projects, telling_terms, trials
+from recall.memory.service import Memory
 from recall.search.gate import WEIGHTS_FILE, Logistic, Weights
 from recall.search.partition import Partition
 
@@ -108,8 +111,10 @@ def write(weights: Weights) -> None:
 
 
 def main(data: Path) -> None:
-    distractors = indexed(read_distractors(data), RememberingEmbedder(), cues=False)
-    write(fit(collect(data, distractors)))
+    kept = stores.store(data, DISTRACTORS, cues=False)
+    with closing(Memory(kept.home, writable=False)) as memory:
+        [distractors] = memory.indexes.partitions(memory.workspaces.roots())
+        write(fit(collect(data, distractors)))
 
 
 if __name__ == "__main__":

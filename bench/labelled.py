@@ -1,7 +1,5 @@
 """Labelled sets: folders of `claims.jsonl`, `prompts.jsonl` and perhaps `cues.jsonl`."""
 
-import gzip
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,9 +40,8 @@ class Project(msgspec.Struct, frozen=True):
     prompts: list[Prompt]
 
 
-def read_rows(path: Path, shape: type[Row], most: int | None = None) -> list[Row]:
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        return [msgspec.json.decode(line, type=shape) for line in islice(file, most)]
+def read_rows(path: Path, shape: type[Row]) -> list[Row]:
+    return msgspec.json.Decoder(shape).decode_lines(path.read_bytes())
 
 
 def read_projects(folder: Path) -> list[Project]:
@@ -61,7 +58,3 @@ def read_projects(folder: Path) -> list[Project]:
         )
         for name in dict.fromkeys(lesson.scope for lesson in lessons)
     ]
-
-
-def read_distractors(data: Path) -> list[Lesson]:
-    return read_rows(data / "scale" / "claims.jsonl.gz", Lesson, DISTRACTORS)

@@ -4,7 +4,7 @@
 
 Claims are imported into a scratch home and asked for as the hooks and `recall search` ask. Each
 project of DATA/tasks is judged by weights fitted without it, at the shipped threshold. It takes
-some minutes, most of them to embed 17,000 claims.
+about three minutes; `--no-ranking` and `--no-gate` each leave out a half.
 """
 
 import math
@@ -21,11 +21,10 @@ from unittest.mock import patch
 
 import typer
 
-from bench import fit_gate
-from bench.labelled import Lesson, Project, Prompt, read_distractors, read_projects, read_rows
+from bench import fit_gate, stores
+from bench.labelled import DISTRACTORS, Lesson, Project, Prompt, read_projects, read_rows
 from recall.claims.events import Retired
 from recall.claims.types import Actor, Claim
-from recall.host.home import Home
 from recall.memory import recalling, remember
 from recall.memory.call import Call
 from recall.memory.service import Memory
@@ -52,8 +51,8 @@ class Answer(NamedTuple):
 class Store:
     """A workspace, and what its claims are called in the labels."""
 
-    def __init__(self, memory: Memory, *, person: bool = False) -> None:
-        folder = Path(tempfile.mkdtemp(dir=memory.home.folder.parent))
+    def __init__(self, memory: Memory, folder: Path | None = None, *, person: bool = False) -> None:
+        folder = folder or Path(tempfile.mkdtemp(dir=memory.home.folder.parent))
         self.call = Call(memory, Actor("bench", person), folder, writing=True)
         self.labels: dict[str, str] = {}
 
@@ -148,8 +147,7 @@ def measure_ranking(memory: Memory, data: Path) -> Iterator[bool]:
         yield score >= target
 
 
-def measure_gate(memory: Memory, data: Path) -> Iterator[bool]:
-    large = Store(memory).fill(read_distractors(data))
+def measure_gate(memory: Memory, data: Path, large: Store) -> Iterator[bool]:
     [distractors] = memory.indexes.partitions([large.call.workspace])
     examples = fit_gate.collect(data, distractors)
     foreign = read_rows(data / "capture" / "prompts.jsonl", Prompt)
@@ -164,12 +162,13 @@ def measure_gate(memory: Memory, data: Path) -> Iterator[bool]:
 
 
 def main(data: Path, ranking: bool = True, gate: bool = True) -> None:
+    kept = stores.store(data, DISTRACTORS, cues=False)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(Memory(Home(Path(scratch) / "home"), writable=True)) as memory,
+        closing(Memory(kept.copy_to(Path(scratch) / "home").home, writable=True)) as memory,
     ):
         met = [*measure_ranking(memory, data)] if ranking else []
-        met += measure_gate(memory, data) if gate else []
+        met += measure_gate(memory, data, Store(memory, kept.project)) if gate else []
     raise typer.Exit(not all(met))
 
 

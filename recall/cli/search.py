@@ -74,7 +74,7 @@ def why(
     elif not explanation.candidates:
         terminal.show("", "No claim matches.")
     if explanation.candidates:
-        rule = f"As things stand, a claim needs relevance × trust of {explanation.threshold:.2f}."
+        rule = f"A claim needs relevance × trust of {explanation.threshold:.2f}."
         terminal.show("", rule)
     for candidate in explanation.candidates[:EXPLAINED]:
         terminal.show("", terminal.claim_line(candidate.claim), *_scores(candidate))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from recall.claims.errors import RecallError
 from recall.claims.recalls import Recall
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
 MAX_RESULTS = 1000
 MAX_CLAIMS_A_FILE = 64  # the most trusted are looked at
 MODEL_SECONDS = 0.015  # with less time left than this, the model is not asked
+FEW_TERMS = 2  # so short a prompt is chatter, unless some claim holds one of its words
 SEVERITY_SHARES = {"low": 0.8, "normal": 0.9, "high": 0.95, "severe": 1.0}
+
+# For `why`, by workspace. The log keeps too little of a prompt to weigh it again.
+_last_weighed: WeakKeyDictionary[object, dict[str, list[Weighed]]] = WeakKeyDictionary()
 
 
 @reads
@@ -53,25 +58,17 @@ def search(call: Call, query: str, limit: int = 10, everywhere: bool = False) ->
 
 @reads
 def why(call: Call, prompt: str | None = None) -> Explanation:
-    """How the gate judges a prompt now: the one given, or that of the last injection."""
-    from recall.search.reading import read_output, read_prompt
+    """How the gate judges a prompt now; or with none, how it judged the last injection."""
+    from recall.search.reading import read_prompt
 
-    policy, occasion = _policy(call, ()), "prompt"
-    injected: tuple[Claim, ...] = ()
-    candidates: list[Weighed] = []
     if prompt is None:
-        last = _last_injection(call)
-        prompt, occasion = last.query, last.occasion
-        injected = tuple(call.memory.ledger.claims_by_id(last.claims).values())
-    reading = read_output(prompt) if occasion == "error" else read_prompt(prompt)
+        return _explain_the_last(call)
+    policy, reading = _policy(call, ()), read_prompt(prompt)
     note = _reason_for_silence(prompt, reading)
-    if occasion == "file":
-        note = "These claims refer to a file that the agent read or edited."
-    if note is None:
-        candidates = _weigh(call, reading, policy, None, every_claim=True)
-        if candidates and all(candidate.cosine is None for candidate in candidates):
-            note = "Keywords alone judged this: the model is missing, or cannot read this script."
-    return Explanation(reading.ask or reading.paste, policy.threshold, candidates, note, injected)
+    candidates = [] if note else _weigh_prompt(call, prompt, reading, policy, None)
+    if candidates and all(candidate.cosine is None for candidate in candidates):
+        note = "Keywords alone judged this: the model is missing, or cannot read this script."
+    return Explanation(reading.ask or reading.paste, policy.threshold, candidates, note)
 
 
 def for_prompt(call: Call, prompt: str, seen: Collection[str], deadline: float) -> list[Claim]:
@@ -82,14 +79,13 @@ def for_prompt(call: Call, prompt: str, seen: Collection[str], deadline: float) 
     if _reason_for_silence(prompt, reading):
         call.memory.timings.count("chatter")
         return []
-    return _injected(_weigh(call, reading, _policy(call, seen), deadline))
+    return _inject(call, _weigh_prompt(call, prompt, reading, _policy(call, seen), deadline))
 
 
 def for_error(call: Call, error: str, seen: Collection[str], deadline: float) -> list[Claim]:
     from recall.search.reading import read_output
 
-    reading = read_output(error)
-    return _injected(_weigh(call, reading, _policy(call, seen), deadline)) if reading.terms else []
+    return _inject(call, _weigh(call, read_output(error), _policy(call, seen), deadline))
 
 
 def for_files(call: Call, paths: Iterable[str], seen: Collection[str]) -> list[Claim]:
@@ -111,16 +107,25 @@ def for_files(call: Call, paths: Iterable[str], seen: Collection[str]) -> list[C
         for claim in partition.claims(rows):
             share = SEVERITY_SHARES[claim.severity]
             candidates.append(Weighed(claim, share, share * claim.trust))
-    return _injected(select(candidates, policy, {}))
+    return _passed(select(candidates, policy, {}))
+
+
+def _weigh_prompt(
+    call: Call, prompt: str, reading: "Reading", policy: "Policy", deadline: float | None
+) -> list[Weighed]:
+    """A long paste may be beside the point, so if it brings nothing the ask is tried alone."""
+    from recall.search.reading import LONG_PASTE, is_chatter, read_prompt
+
+    candidates = _weigh(call, reading, policy, deadline)
+    if len(prompt) > LONG_PASTE and reading.paste and not _passed(candidates):
+        ask = read_prompt(reading.ask)
+        if not is_chatter(ask) and _passed(alone := _weigh(call, ask, policy, deadline)):
+            return alone
+    return candidates
 
 
 def _weigh(
-    call: Call,
-    reading: "Reading",
-    policy: "Policy",
-    deadline: float | None,
-    *,
-    every_claim: bool = False,
+    call: Call, reading: "Reading", policy: "Policy", deadline: float | None
 ) -> list[Weighed]:
     """Claims already told stay among the candidates, or the runner-up would seem the best."""
     from recall.search.gate import SHORTLISTED
@@ -132,9 +137,15 @@ def _weigh(
         return float("inf") if deadline is None else deadline - time.monotonic()
 
     indexes, timings = call.memory.indexes, call.memory.timings
-    bar = (False, 0.0) if every_claim else (policy.confirmed_only, TRUST_FLOOR)
+    # With no deadline someone wants an explanation, which includes the claims that are barred.
+    bar = (False, 0.0) if deadline is None else (policy.confirmed_only, TRUST_FLOOR)
     sources = [(part, part.eligible(*bar)) for part in indexes.partitions(call.scope, deadline)]
     if not sources or time_left() < 0:
+        return []
+    if len(reading.terms) <= FEW_TERMS and not any(
+        part.term_frequency(term) for term in reading.terms for part, _ in sources
+    ):
+        timings.count("chatter")
         return []
     prompt = matches = None
     if (embedder := indexes.embedder(deadline)) and time_left() > MODEL_SECONDS:
@@ -170,15 +181,36 @@ def _policy(call: Call, seen: Collection[str]) -> "Policy":
     return Policy(threshold, config.inject == "confirmed", seen, call.place.folder)
 
 
-def _injected(candidates: list[Weighed]) -> list[Claim]:
+def _passed(candidates: list[Weighed]) -> list[Claim]:
     return [candidate.claim for candidate in candidates if candidate.verdict == "injected"]
 
 
-def _last_injection(call: Call) -> Recall:
-    for recall in call.memory.activity.recalls([call.workspace], answered=True, limit=1000):
-        if recall.occasion not in ("search", "brief"):
-            return recall
-    raise RecallError("nothing has been injected here yet", 'recall why "a prompt"')
+def _inject(call: Call, candidates: list[Weighed]) -> list[Claim]:
+    if passed := _passed(candidates):
+        _last_weighed.setdefault(call.memory, {})[call.workspace] = candidates
+    return passed
+
+
+def _explain_the_last(call: Call) -> Explanation:
+    from recall.search.reading import read_output, read_prompt
+
+    log = call.memory.activity.recalls([call.workspace], answered=True, limit=MAX_RESULTS)
+    last = next((recall for recall in log if recall.occasion not in ("search", "brief")), None)
+    if last is None:
+        raise RecallError("nothing has been injected here yet", 'recall why "a prompt"')
+    ledger, policy = call.memory.ledger, _policy(call, ())
+    candidates, note = _last_weighed.get(call.memory, {}).get(call.workspace, []), None
+    if last.occasion == "file":
+        candidates, note = [], "These claims refer to a file that the agent read or edited."
+    elif {claim.id for claim in _passed(candidates)} >= set(last.claims):
+        unpurged = ledger.claims_by_id(candidate.claim.id for candidate in candidates)
+        candidates = [candidate for candidate in candidates if candidate.claim.id in unpurged]
+    else:
+        read = read_output if last.occasion == "error" else read_prompt
+        candidates = _weigh(call, read(last.query), policy, None)
+        note = "Its scores went with the daemon. These are today's, for the start of the prompt."
+    injected = tuple(ledger.claims_by_id(last.claims).values())
+    return Explanation(last.query, policy.threshold, candidates, note, injected)
 
 
 def _log_search(call: Call, query: str, claims: list[Claim], began: float) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recall.claims.nearness import nearness
 from recall.claims.types import Claim
 from recall.search.columns import Array
 from recall.search.embedder import Embedder
@@ -18,7 +19,7 @@ from recall.search.shortlist import Shortlist, Source, terms_of
 RERANKED = 50
 LATE, COSINE, KEYWORDS, LENGTH, CROWDING = 22.0, 2.0, 1.2, 0.65, -4.0
 KEYWORDS_ALONE = 8.0
-NEARNESS = 1.0
+NEARNESS = 2.5
 
 
 def rank(
@@ -43,23 +44,9 @@ def rank(
         # A claim that is not embedded yet stands by its keywords, level with the best at most.
         scores += by_meaning.max() - KEYWORDS_ALONE
         scores[matches.places] = by_meaning
-    scores += [np.log(claim.trust) + NEARNESS * nearness(claim, folder) for claim in claims]
+    scores += [np.log(claim.trust) + NEARNESS * nearness(claim, folder) ** 2 for claim in claims]
     order = np.lexsort((-np.array([claim.created for claim in claims]), -scores))
     return [claims[place] for place in order[:limit]]
-
-
-def nearness(claim: Claim, folder: str) -> float:
-    """How much of the session's folder is shared by where the claim was learned, or by a ref."""
-    if not folder:
-        return 0.0
-    here = folder.split("/")
-    paths = (claim.folder, *(ref.path for ref in claim.refs if not ref.vault))
-    return max(_shared_depth(here, path.split("/")) for path in paths) / len(here)
-
-
-def _shared_depth(one: list[str], other: list[str]) -> int:
-    differing = (depth for depth, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _keyword_share(shortlist: Shortlist) -> Array:

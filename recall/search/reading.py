@@ -5,6 +5,7 @@ is where people type and where programs report what went wrong.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -17,7 +18,9 @@ END_LINES = 30
 MIDDLE_CHARACTERS = 200_000  # searched for an error, between the ends
 LINE_CHARACTERS = 200
 ASK_CHARACTERS = 320
+LEAST_ASK = 20
 PASTE_CHARACTERS = 400
+LONG_PASTE = 2000
 MAX_TERMS = 48
 
 OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]")  # any letter that is not Latin
@@ -43,6 +46,9 @@ _ERROR = re.compile(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|could not|unable|invalid"
     r"|not found|no such|timed? ?out|warn|killed|unexpected|missing|\berr\b|^e  "
 )
+_BULLET = re.compile(r"^(\d{1,2}[.)]|\*|(?i:q|question):) +")
+_SENTENCE_END = re.compile(r"[.!?] |[。！？}\]]|\S{30} ")
+_NUMBER = re.compile(r"\d+")
 _ERROR_MARKS = ("Error", "ERROR", "error:")
 _FRAME = re.compile(r'\s*(File "|at \S+.*[:(]|Traceback |```|@@|diff --git|index \w+\.\.|--- )')
 # Times, addresses, hashes and rulers cost many tokens and mean nothing.
@@ -73,9 +79,19 @@ def read_prompt(prompt: str) -> Reading:
     lines = _lines(prompt)
     if len(lines) <= 1:
         return _reading(lines, [])
-    opening = list(takewhile(_is_typed, lines))
+    shapes = Counter(map(_shape, lines))
+
+    def is_typed(line: str) -> bool:
+        return shapes[_shape(line)] == 1 and _is_typed(line)
+
+    long = len(prompt) > LONG_PASTE
+    opening = list(takewhile(is_typed, lines))
+    if long:
+        opening = _if_brief(opening) or _if_brief(opening[:1])
     rest = lines[len(opening) :]
-    closing = list(takewhile(_is_typed, reversed(rest)))[::-1]
+    closing = list(takewhile(is_typed, reversed(rest)))[::-1]
+    if long and rest and not _if_brief(closing):
+        closing = rest[-1:] if _may_be_typed(rest[-1], shapes) else []
     return _reading(opening + closing, rest[: len(rest) - len(closing)])
 
 
@@ -97,6 +113,8 @@ def _lines(text: str) -> list[str]:
     if len(text) > 2 * END_CHARACTERS:
         text = "\n".join([text[:END_CHARACTERS], *_buried_errors(text), text[-END_CHARACTERS:]])
     lines = [line for line in _UNENCODABLE.sub("", text).splitlines() if line.strip()]
+    if lines and len(text) > LONG_PASTE and len(lines[-1]) > ASK_CHARACTERS:
+        lines[-1:] = _with_last_sentence_apart(lines[-1])
     if len(lines) <= 2 * END_LINES:
         return lines
     errors = [line for line in lines[END_LINES:-END_LINES] if any(m in line for m in _ERROR_MARKS)]
@@ -112,8 +130,31 @@ def _buried_errors(text: str) -> Iterable[str]:
             yield before + text[at : at + LINE_CHARACTERS].partition("\n")[0]
 
 
+def _with_last_sentence_apart(line: str) -> list[str]:
+    """A question may be typed straight after a paste that has no line breaks."""
+    line = line.rstrip()
+    ends = _SENTENCE_END.finditer(line, len(line) - LINE_CHARACTERS, len(line) - LEAST_ASK)
+    cut = max((end.end() for end in ends), default=len(line) - LINE_CHARACTERS // 2)
+    return [line[:cut], line[cut:].lstrip()]
+
+
+def _shape(line: str) -> str:
+    """The same for the lines that one statement of a program printed."""
+    return _NUMBER.sub("", line[:LINE_CHARACTERS])
+
+
+def _may_be_typed(line: str, shapes: Counter[str]) -> bool:
+    return shapes[_shape(line)] == 1 and not _FRAME.match(line) and len(line.split()) > 2
+
+
+def _if_brief(lines: list[str]) -> list[str]:
+    """A page of prose is a pasted document."""
+    return lines if sum(map(len, lines)) <= ASK_CHARACTERS else []
+
+
 def _is_typed(line: str) -> bool:
     """Whether a person wrote the line, as opposed to a program."""
+    line = _BULLET.sub("", line)
     words = line[-LINE_CHARACTERS:].split()
     if not words or line[0].isspace() or _FRAME.match(line):
         return False
@@ -135,12 +176,13 @@ def _both_ends(text: str, length: int) -> str:
 def _telling_lines(lines: list[str]) -> str:
     """Errors first, then changed lines of a diff, then the rest; stack frames come last."""
     clipped = (line[:LINE_CHARACTERS] for line in lines)
-    kept: dict[str, None] = {}
+    kept: dict[str, str] = {}
     for line in sorted(clipped, key=_dullness):
-        kept[" ".join(_NOISE.sub(" ", line).split())] = None
-        if sum(map(len, kept)) >= PASTE_CHARACTERS:
-            break
-    return " ".join(kept)[:PASTE_CHARACTERS].strip()
+        if (shape := _shape(line)) not in kept:
+            kept[shape] = " ".join(_NOISE.sub(" ", line).split())
+            if sum(map(len, kept.values())) >= PASTE_CHARACTERS:
+                break
+    return " ".join(kept.values())[:PASTE_CHARACTERS].strip()
 
 
 def _dullness(line: str) -> int:

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from recall.claims.injection import MAX_CLAIMS
+from recall.claims.nearness import nearness
 from recall.claims.trust import TRUST_FLOOR
 from recall.claims.types import Claim
 from recall.claims.verdicts import Verdict, Weighed
 from recall.search.columns import Array
 from recall.search.embedder import Embedding
 from recall.search.gate import relevance
-from recall.search.ranking import nearness
 from recall.search.reading import Reading, read_prompt
 from recall.search.rerank import Matches
 from recall.search.shortlist import Shortlist
@@ -19,7 +19,8 @@ from recall.search.terms import terms
 
 SAME_COSINE, SAME_TERMS = 0.92, 0.75  # of two claims that say one thing
 UNWANTED_COSINE, UNWANTED_TERMS = 0.7, 0.6  # of a prompt like one that a claim should stay out of
-FURTHER_ODDS = 3
+LONG_PROMPT = 150
+FURTHER_ODDS = 3  # how many times better the odds must be for a second or third claim
 
 
 class Policy(Struct, frozen=True):
@@ -44,10 +45,7 @@ def weigh(
     ):
         shared = tuple(term for term, holds in zip(reading.terms, held, strict=True) if holds)
         candidate = Weighed(claim, chance, chance * claim.trust, shared)
-        if any(
-            _overlap(read_prompt(p).terms, reading.terms) >= UNWANTED_TERMS
-            for p in claim.unwanted_for
-        ):
+        if any(_is_like(unwanted, reading) for unwanted in claim.unwanted_for):
             candidate.verdict = "marked irrelevant to such a prompt"
         candidates.append(candidate)
     vectors = _note_matches(candidates, matches) if matches else {}
@@ -125,6 +123,13 @@ def _say_the_same(one: Claim, other: Claim, vectors: dict[str, Array]) -> bool:
     ):
         return True
     return _overlap(terms(one.text), terms(other.text)) >= SAME_TERMS
+
+
+def _is_like(unwanted: str, reading: Reading) -> bool:
+    own = read_prompt(unwanted).terms
+    if len(unwanted) >= LONG_PROMPT:  # only its start was kept, so the rest may be anything
+        return len({*own} & {*reading.terms}) >= UNWANTED_TERMS * max(len(own), 1)
+    return _overlap(own, reading.terms) >= UNWANTED_TERMS
 
 
 def _overlap(one: Collection[str], other: Collection[str]) -> float:

@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall.search import reading
+from recall.search.reading import is_addressed_to_the_client, is_chatter, read_output, read_prompt
+
+QUESTION = "why does the export job skip archived invoices"
+LOG = "".join(f"12:00:{n % 60:02} INFO worker {n} took a batch\n" for n in range(25_000))
+TRACE = """Traceback (most recent call last):
+  File "jobs/export.py", line 8, in run
+    rows = fetch(cursor)
+KeyError: 'archived_at'"""
+
+
+@pytest.mark.parametrize("prompt", [f"{QUESTION}\n{TRACE}", f"```\n{TRACE}\n```\n\n{QUESTION}\r\n"])
+def test_the_ask_is_told_from_the_paste_and_the_error_leads_it(prompt):
+    read = read_prompt(prompt)
+    assert read.ask == QUESTION
+    assert read.paste.startswith("KeyError: 'archived_at'")
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        LOG,
+        "the worker took a batch of rows\n" * 30_000,
+        "x" * 1_000_000 + " ",
+        '{"rows": [1, 2, 3]}' * 50_000 + " ",
+        "The committee met again, and agreed on nothing. " * 20_000,
+    ],
+    ids=["log", "repeated prose", "one word", "one line of JSON", "one line of prose"],
+)
+def test_the_question_after_a_megabyte_is_the_ask(paste):
+    assert read_prompt(paste + QUESTION).ask == QUESTION
+
+
+def test_an_ask_made_mostly_of_code_is_found_after_a_long_paste():
+    ask = "`export_rows()` vs jobs/export.py --archived"
+    assert read_prompt(LOG + ask).ask == ask
+
+
+def test_an_error_buried_in_a_long_log_is_found():
+    output = LOG + "12:01:00 ERROR disk quota exceeded\n" + LOG[:50_000]
+    assert read_output(output).paste.startswith("ERROR disk quota exceeded")
+
+
+def test_colour_codes_are_not_read():
+    assert read_output("\x1b[31merror\x1b[0m: linker missing").paste == "error: linker missing"
+
+
+@pytest.mark.parametrize(
+    "prompt", ["", "OK!", "yes please", "Thanks, go ahead.", "2", "👍", "好的"]
+)
+def test_chatter_is_known(prompt):
+    assert is_chatter(read_prompt(prompt))
+
+
+@pytest.mark.parametrize("prompt", ["deploy", "ok, now fix the build", "修复缓存"])
+def test_a_short_task_is_no_chatter(prompt):
+    assert not is_chatter(read_prompt(prompt))
+
+
+def test_commands_and_notifications_are_known_and_a_path_is_neither():
+    assert is_addressed_to_the_client("/review the export job")
+    assert is_addressed_to_the_client("\n<task-notification>done</task-notification>")
+    assert not is_addressed_to_the_client("/etc/hosts is wrong")
+
+
+@given(st.lists(st.text(st.characters(codec=None)), max_size=8), st.sampled_from([1, 40, 3000]))
+def test_any_prompt_gives_a_bounded_reading(lines, repeats):
+    for read in (read_prompt, read_output):
+        found = read("\n".join(lines) * repeats)
+        assert len(found.ask) <= reading.ASK_CHARACTERS + 1
+        assert len(found.paste) <= reading.PASTE_CHARACTERS
+        assert len(found.terms) <= reading.MAX_TERMS
+        (found.ask + found.paste).encode()
