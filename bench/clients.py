@@ -253,9 +253,22 @@ def librarian(new, agent):
     assert RELATED in machine.turn(agent, RELATED)[0]
 
 
+def scopes(new):
+    """Hooks and tools work from a person's own settings, and from the default home."""
+    machine = new(default_home=True)
+    claim = machine.add_lesson()
+    machine.recall("uninstall-hooks")
+    for agent, scope in [("claude", "--local"), *((agent, "--user") for agent in AGENTS)]:
+        machine.recall("install-hooks", f"--agent={agent}", scope)
+        first, searched = machine.turn(agent, RELATED, mcp(agent, "search", query=RELATED), "Done.")
+        assert LESSON in first, (agent, scope)
+        assert claim["id"] in searched, (agent, scope)
+        machine.recall("uninstall-hooks", scope)
+
+
 CHECKS = {
     check.__name__: check
-    for check in (prompt, compaction, instructions, capture, killed, refusal, drift)
+    for check in (prompt, compaction, instructions, capture, killed, refusal, drift, scopes)
 } | {
     f"{check.__name__}-{agent}": partial(check, agent=agent)
     for check in (tools, subagent, sharing, librarian)
