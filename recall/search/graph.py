@@ -7,7 +7,7 @@ loading it costs a prompt its budget. A file is loaded only if it matches the ch
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -23,9 +23,9 @@ from recall.search.vectors import QUANTIZED, dequantize, greatest
 
 FEWEST_ROWS = 4096  # from about here a graph is faster than the exact scan
 MOST_ROWS = 25_000
-LINKS = 16
-BUILDING_BREADTH = 128
-SEARCH_BREADTH = 128
+LINKS = 24
+BUILDING_BREADTH = 200
+SEARCH_BREADTH = 112
 _SPARE = 16  # asked for beyond the limit, in case some are masked
 _SECOND_CORE = ThreadPoolExecutor(1, "graph search")
 
@@ -42,25 +42,20 @@ class Graphs:
         self._loaded: list[_Graph] = []
 
     def nearest(
-        self, query: Array, limit: int, allowed: Mask, meanwhile: Callable[[], object] = tuple
+        self, query: Array, limit: int, allowed: Mask, beside: Sequence[Callable[[], object]] = ()
     ) -> tuple[Array, Array, int]:
         """Rows and cosines, and the row from which the caller must search by other means.
 
-        Another thread starts on the graphs while this one runs `meanwhile`.
+        Whatever else the caller has to search is run `beside` the graphs.
         """
         loaded, asked = self._loaded, limit + _SPARE
         searches = [partial(graph.hnsw.knn_query, query, asked, num_threads=1) for graph in loaded]
-        begun = [_SECOND_CORE.submit(search) for search in searches]
-        meanwhile()
         nothing = np.empty(0, np.intp), np.empty(0, np.float32), 0
-        if not loaded:
-            return nothing
         try:
-            found = [
-                search() if future.cancel() else future.result()
-                for search, future in zip(searches[::-1], begun[::-1], strict=True)
-            ]
+            found = _on_two_cores([*beside, *searches])[len(beside) :]
         except RuntimeError:  # among many equal vectors, a graph may reach fewer than were asked
+            return nothing
+        if not found:
             return nothing
         rows, distances = (np.hstack(part)[0] for part in zip(*found, strict=True))
         best = greatest(-distances, asked)
@@ -105,6 +100,15 @@ class Graphs:
 
     def _next_start(self) -> int:
         return self._covered() // MOST_ROWS * MOST_ROWS
+
+
+def _on_two_cores(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+    """This thread works from the first job on, and another from the last back, until they meet."""
+    begun = {place: _SECOND_CORE.submit(jobs[place]) for place in range(len(jobs) - 1, 0, -1)}
+    return [
+        job() if place == 0 or begun[place].cancel() else begun[place].result()
+        for place, job in enumerate(jobs)
+    ]
 
 
 def _named(path: Path, start: int, stop: int) -> Path:

@@ -7,6 +7,7 @@ and may run beside one thread in `update`, one in `embed` and one in `build_grap
 
 import shutil
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -84,15 +85,14 @@ class Partition:
     def nearest(self, vector: Array, limit: int, allowed: Mask) -> tuple[Array, Array]:
         """The best rows by text and the best by cue, each once with its best cosine, best first."""
         texts, cues = self._passages.texts, self._passages.cues
-        by_cue: list[Array] = []
-        rows, cosines, covered = self._graphs.nearest(
-            vector, limit, allowed, lambda: by_cue.extend(cues.nearest(vector, limit, allowed))
-        )
+        by_cue = cache(partial(cues.nearest, vector, limit, allowed))
+        beside = [by_cue] if len(cues) else []
+        rows, cosines, covered = self._graphs.nearest(vector, limit, allowed, beside)
         if covered < len(texts):
             more_rows, more = texts.nearest(vector, limit, allowed, covered)
             rows, cosines = np.append(rows, more_rows), np.append(cosines, more)
         best = np.argsort(-cosines, kind="stable")[:limit]
-        cued_rows, cued = by_cue
+        cued_rows, cued = by_cue()
         rows, cosines = np.append(rows[best], cued_rows), np.append(cosines[best], cued)
         order = np.lexsort((rows, -cosines))
         firsts = order[np.sort(np.unique(rows[order], return_index=True)[1])]
