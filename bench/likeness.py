@@ -10,7 +10,6 @@ from collections import Counter
 from pathlib import Path
 
 from recall.capture.likeness import compare
-from recall.host.home import model_cache
 from recall.search.embedder import Embedder
 from recall.search.model import fetch_model
 
@@ -38,7 +37,7 @@ def score(path: Path, embedder: Embedder) -> bool:
 
 
 if __name__ == "__main__":
-    fetch_model(model_cache())
-    model = Embedder(model_cache())
+    fetch_model()
+    model = Embedder()
     files = sorted(Path(__file__).with_name("data").glob("likeness-*.txt"))
     sys.exit(0 if all([score(path, model) for path in files]) else 1)  # noqa: C419

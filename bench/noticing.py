@@ -11,7 +11,7 @@ import argparse
 import json
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,13 +23,13 @@ import recall.capture
 from recall.agents.registry import agent_of
 from recall.agents.transcripts import Transcript
 from recall.capture.echoes import Echoes
-from recall.capture.exchanges import exchanges
+from recall.capture.exchanges import Exchange, exchanges
 from recall.capture.features import explanatory, features, wording
 from recall.capture.noticing import Model, Stage
 from recall.capture.passages import Passage, passages
 from recall.capture.person import standing_instructions
 from recall.capture.reading import MAX_NOTICED, Finding, Reading
-from recall.host.home import model_cache
+from recall.claims.turns import Turn
 from recall.search.embedder import Embedder
 from recall.search.model import fetch_model
 
@@ -49,8 +49,8 @@ class Example(NamedTuple):
 
 @cache
 def embedder():
-    fetch_model(model_cache())
-    return Embedder(model_cache())
+    fetch_model()
+    return Embedder()
 
 
 @cache
@@ -171,6 +171,22 @@ def measure(label, sessions, notice):
     return precision >= 0.7 and recalled >= 0.6 and silent >= empty - 1
 
 
+def on_written(examples):
+    """Each as the only thing said in a session, which is how a terse agent writes."""
+    real = [example for example in examples if example.repository]
+    written = [example for example in examples if not example.repository]
+    noticed = Counter()
+    for half in (0, 1):
+        model = fit(real + written[half::2])
+        for example in written[1 - half :: 2]:
+            session = [Exchange(messages=[Turn("", "agent", example.text)], calls=1)]
+            noticed[example.lesson, bool(whole(session, model, embed))] += 1
+    return ", ".join(
+        f"{noticed[lesson, True]} of {noticed[lesson, True] + noticed[lesson, False]} {name}"
+        for lesson, name in ((True, "lessons noticed"), (False, "others"))
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -185,6 +201,7 @@ def main():
     passed = measure("whole sessions", sessions, lambda s, r: whole(s, without[r], embed))
     measure("turn by turn", sessions, lambda s, r: turn_by_turn(s, without[r], embed))
     measure("with no embedder", sessions, lambda s, r: whole(s, without[r], None))
+    print(f"written examples, half held out at a time: {on_written(examples)}")
     prompts = (arguments.data / "prompts.jsonl").read_text().splitlines()
     rules = sum(any(standing_instructions(json.loads(line)["text"])) for line in prompts)
     print(f"standing instructions: in {rules} of {len(prompts)} typed prompts")

@@ -49,7 +49,7 @@ class Echoes:
             )
         # What a person typed, or asked to have remembered, is theirs to have repeated.
         pasted = "" if asks_to_remember(prompt) else prompt.strip().removeprefix(typed(prompt))
-        self._keep([pasted, *exchange.shown, *exchange.injected])
+        self._keep([pasted, *exchange.shown, *(_NOTE.sub("", text) for text in exchange.injected)])
 
     def without_private(self, text: str) -> str:
         """The text without the values that were read from denylisted files."""
@@ -65,7 +65,8 @@ class Echoes:
             self._plain.append(plain(shown))
             self._size += len(self._plain[-1]) - len(shown)
         words = plain(text).split()
-        starts = range(0, max(len(words) - _RUN_WORDS + 1, 1), _RUN_WORDS)
+        last = max(len(words) - _RUN_WORDS, 0)
+        starts = {*range(0, last, _RUN_WORDS), last}
         runs = [" ".join(words[start : start + _RUN_WORDS]) for start in starts]
         found = sum(any(run in shown for shown in self._plain) for run in runs)
         if echoed := found >= _ECHO * len(runs):

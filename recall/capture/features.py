@@ -19,9 +19,8 @@ _WORDING = {
         r"|leads? to|results? in"
     ),
     "finding": _any(
-        r"root cause|turn(?:s|ed)? out|gotcha|caveat|finding|note that|workaround|decided"
+        r"root cause|finding|note that"
         r"|the (?:real |actual |underlying |main |key )?(?:issue|problem|bug|cause|reason|culprit)"
-        r"|known (?:issue|bug|limitation)"
     ),
     "limit": _any(r"\w+n't|not|no|never|only|cannot|without|unless"),
     "rule": _any(
@@ -53,6 +52,11 @@ _WORDING = {
     "number": re.compile(r"(?<![\w.])\d+\b"),
     "proper name": re.compile(r"(?<=[a-z,] )[A-Z][a-zA-Z]+"),
 }
+_SETTLED = _any(
+    r"root cause|turn(?:s|ed)? out|gotcha|caveat|workaround|known (?:issue|bug|limitation)"
+    r"|decided|decision|chose|settled on|went with|we (?:dropped|abandoned|ruled out)|dead end"
+    r"|tried\b.*\bbut|did(?:n't| not) (?:help|work)|convention"
+)
 _CODE = re.compile(r"`[^`]*`")
 # "Added a flag", "I've moved it", "`api.py`: Renamed the route".
 _REPORT = re.compile(
@@ -69,7 +73,7 @@ def wording(text: str) -> str:
 
 
 def announces_a_finding(text: str) -> bool:
-    return bool(_WORDING["finding"].search(text))
+    return bool(_WORDING["finding"].search(text) or _SETTLED.search(wording(text)))
 
 
 def explanatory(message: str) -> float:
@@ -85,6 +89,8 @@ def features(passage: Passage, explanation: float, *, final: bool) -> dict[str, 
         for name, pattern in _WORDING.items()
     }
     return counts | {
+        # Rare in real sessions, so it is scaled up to be learned from few examples.
+        "settled": 3.0 * bool(_SETTLED.search(words) and (counts["cause"] or counts["limit"])),
         "length": math.log(len(words.split()) / _USUAL_WORDS),
         "code": float("`" in passage.text),
         "report": float(bool(_REPORT.match(words))),

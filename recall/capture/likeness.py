@@ -26,7 +26,7 @@ _SAME_FRAME = 0.6  # the share of words in common, in order, above which one tex
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nothing|nobody|neither|cannot|without|avoid\w*|lacks?|unable|"
-    r"le(?:ft|aves?) out|out of|forbidden|banned|prohibited|stop(?:ped)?(?= \w+ing))\b|n['’]t\b",
+    r"le(?:ft|aves?) out|out of|forbidden|banned|prohibited|stop(?:ped)?(?= \w+ing))\b|n['’]t\b|[不没沒]|ない|ません",
     re.I,
 )
 _REJECTED = re.compile(
@@ -36,12 +36,14 @@ _REJECTED = re.compile(
 )
 _PREFERRED = re.compile(r"(\b(?:prefer|cho+se|pick|favou?r)[^,;]{1,60}?) over ", re.I)
 _SETTING = re.compile(r"(?<=\w) (?:in|for|on|at|when|here)\b.*")
-_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.:]\d+)*|(?<![-=])[<>]=?|[!=]=")  # or a comparison
+_CODE = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[-$@.~/]{0,2}\w+(?:[-./:]{1,2}\w+)*[+#]{0,2}")
 _CODE_LIKE = re.compile(r"^[-$@.~/]|[_./:+#]|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d")
 _NEGATING_PREFIX = ("un", "in", "im", "non", "dis", "de", "a")
 # Words whose two sides cannot be exchanged without changing the meaning.
 _ORDERING = [sense(word) for word in ("before", "after", "than")]
+_BE = frozenset(("is", "are", "was", "were", "be"))
 _REACH = 3  # how many words one of those governs
 _EXCEPTION = re.compile(r"\b(?:except|apart from|other than|but only|only if)\b", re.I)
 
@@ -52,6 +54,7 @@ class _Reading(NamedTuple):
     numbers: frozenset[str]
     names: frozenset[str]
     negated: bool
+    denied: frozenset[str]  # the word after each negation
     excepting: bool
     rejected: frozenset[str]  # the words after "instead of" and its kin
     poles: frozenset[tuple[int, int]]  # (group, side) in OPPOSITES
@@ -59,15 +62,17 @@ class _Reading(NamedTuple):
 
 def compare(first: str, second: str, similarity: float) -> Likeness:
     """How the texts relate, given the cosine of their embeddings. The order does not matter."""
-    if plain(first) == plain(second):
+    if plain(first) == plain(second) and _CODE.findall(first) == _CODE.findall(second):
         return "same"
     close = similarity >= SAME_SIMILARITY
-    if not (close or (similarity >= RELATED_SIMILARITY and overlap(first, second) >= _SAME_WORDS)):
+    alike = overlap(first, second) >= _SAME_WORDS or _is_edit(first, second)
+    if not (close or (alike and similarity >= RELATED_SIMILARITY)):
         return "different"
     if _disagree(first, second):
         return "conflict"
     shorter, longer = sorted(len(set(_read(text).content)) for text in (first, second))
-    return "same" if close and longer <= _MUCH_LONGER * shorter else "different"
+    says_more = longer > _MUCH_LONGER * shorter or _is_qualified(first, second)
+    return "same" if close and not says_more else "different"
 
 
 def overlap(text: str, other: str) -> float:
@@ -78,10 +83,8 @@ def overlap(text: str, other: str) -> float:
 
 def restates(text: str, other: str) -> bool:
     """Whether, said in one session, the two are one lesson. This is far looser than `compare`."""
-    if overlap(text, other) < _RESTATED:
-        return False
-    edit = SequenceMatcher(None, _read(text).words, _read(other).words, autojunk=False)
-    return edit.ratio() < _SAME_FRAME or not corrects(text, other)
+    alike = overlap(text, other) >= _RESTATED
+    return alike and not (_is_edit(text, other) and corrects(text, other))
 
 
 def corrects(text: str, other: str) -> bool:
@@ -95,6 +98,11 @@ def corrects(text: str, other: str) -> bool:
     )
 
 
+def _is_edit(first: str, second: str) -> bool:
+    one, other = sorted((_read(first).words, _read(second).words))
+    return SequenceMatcher(None, one, other, autojunk=False).ratio() >= _SAME_WORDS
+
+
 def _disagree(first: str, second: str) -> bool:
     """Whether they differ in a number, a name, a negation, an opposite, or who does what."""
     one, other = (_read(text) for text in sorted((first, second)))
@@ -102,6 +110,7 @@ def _disagree(first: str, second: str) -> bool:
         one.numbers != other.numbers
         or bool(one.names - other.names and other.names - one.names)
         or one.negated != other.negated
+        or _denial_moved(one, other)
         or one.excepting != other.excepting
         or _opposed(one, other)
         or _exchanged(one, other)
@@ -124,6 +133,9 @@ def _read(text: str) -> _Reading:
         | {NUMBERS[word] for word in every if word in NUMBERS},
         names=_names(text),
         negated=bool(_NEGATION.search(kept)),
+        denied=frozenset(
+            word for rest in _NEGATION.split(kept)[1:] for word in content_words(rest)[:1]
+        ),
         excepting=bool(_EXCEPTION.search(text)),
         rejected=frozenset(content_words(rejected)) - set(content_words(kept)),
         poles=frozenset(filter(None, (OPPOSITES.get(stem(word)) for word in words(kept)))),
@@ -132,13 +144,18 @@ def _read(text: str) -> _Reading:
 
 def _names(text: str) -> frozenset[str]:
     """Identifiers, paths, flags, anything in backticks, and proper names."""
-    names = [name for code in re.findall(r"`([^`]+)`", text) for name in _TOKEN.findall(code)]
+    names = [name for code in _CODE.findall(text) for name in _TOKEN.findall(code)]
     for token in _TOKEN.finditer(text):
         opens_sentence = text[: token.start()].rstrip(' *("')[-1:] in ".!?:\n"
         proper = token[0][0].isupper() and not opens_sentence and len(token[0]) > 1
         if (proper or _CODE_LIKE.search(token[0])) and not token[0][0].isdigit():
             names.append(token[0])
-    return frozenset(sense(name.lower()) if name.isalpha() else name for name in names)
+    return frozenset(
+        sense(name.lower())
+        if name.isalpha() and name[1:] in (name[1:].lower(), name[1:].upper())
+        else name
+        for name in names
+    )
 
 
 def _contradicts(one: _Reading, other: _Reading) -> bool:
@@ -152,6 +169,20 @@ def _contradicts(one: _Reading, other: _Reading) -> bool:
     )
 
 
+def _denial_moved(one: _Reading, other: _Reading) -> bool:
+    shared = set(one.content) & set(other.content)
+    return bool(shared & one.denied - other.denied and shared & other.denied - one.denied)
+
+
+def _is_qualified(first: str, second: str) -> bool:
+    """Whether one is the other with a word put in, which in another language may be "not"."""
+    shorter, longer = sorted((_read(first), _read(second)), key=lambda text: len(text.words))
+    return any(
+        word in longer.content and longer.words[:place] + longer.words[place + 1 :] == shorter.words
+        for place, word in enumerate(longer.words)
+    )
+
+
 def _opposed(one: _Reading, other: _Reading) -> bool:
     ours, theirs = one.poles - other.poles, other.poles - one.poles
     return bool({group for group, _ in ours} & {group for group, _ in theirs})
@@ -162,7 +193,11 @@ def _exchanged(one: _Reading, other: _Reading) -> bool:
     shared = set(one.content) & set(other.content)
     left = {word: _places(one, {word}) - _places(other, {word}) for word in shared}
     taken = {word: _places(other, {word}) - _places(one, {word}) for word in shared}
-    if any(left[a] & taken[b] and left[b] & taken[a] for a, b in combinations(shared, 2)):
+    # A sentence turned passive has its ends exchanged, and means what it did.
+    turned = _BE.isdisjoint(one.words) != _BE.isdisjoint(other.words)
+    if not turned and any(
+        left[a] & taken[b] and left[b] & taken[a] for a, b in combinations(shared, 2)
+    ):
         return True
     governed = ((_following(one, pivot), _following(other, pivot)) for pivot in _ORDERING)
     return any(a & shared and b & shared and not a & b for a, b in governed)

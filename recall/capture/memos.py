@@ -35,7 +35,7 @@ _ANYWHERE = re.compile(r"memo[*_ ]{0,6}(?:[(\[][^)\]\n]{0,40}[)\]])?[*_ ]{0,6}[:
 _OWN_REASON = re.compile(r"\b(?:because|since|so that)\s+(.+)", re.I)
 _CLAIM_ID = re.compile(r"\b[0-9a-f]{6,}\b")
 _NO_VALUE = {"none", "n/a", "-", "—"}
-_RECOGNISABLE_WORDS = 6
+_RECOGNISABLE_WORDS = 8
 
 
 class Memo(NamedTuple):
@@ -118,13 +118,13 @@ def _draft(fields: dict[str, str]) -> Draft | None:
         own = _OWN_REASON.search(text)
         kind, reason = ("decision", own[1]) if own else ("discovery", None)
     replaces = _CLAIM_ID.search(values["replaces"].lower())
-    files = (re.sub(r"(:\d[\d-]*)?( \(.*)?$", "", path) for path in _split(values["files"], "[,;]"))
+    files = (re.sub(r"`|:\d.*| \(.*", "", path) for path in _split(values["files"], "[,;]"))
     return Draft(
         text=text,
         kind=kind,
         reason=reason,
         when=_split(values["when"], "[;；]")[:MAX_CUES],
-        files=tuple(path.strip("`") for path in files)[:MAX_FILES],
+        files=tuple(files)[:MAX_FILES],
         severity=_SEVERITIES.get(plain(values["severity"]).partition(" ")[0], "normal"),
         topic=values["topic"] or None,
         replaces=replaces[0] if replaces else None,

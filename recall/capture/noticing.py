@@ -27,7 +27,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
 
 
 class Stage(Struct, frozen=True):
-    bias: float  # set so that a passage is noticed when its score is above zero
+    bias: float  # set so that a passage is noticed when its score is about zero or more
     weights: dict[str, float]
     meaning: tuple[float, ...] = ()  # the weight of each dimension of the embedding
 

@@ -23,6 +23,7 @@ _HERE = r"(?:here|in (?:this|our) (?:repo|repository|project|codebase|team))"
 _STANDING = re.compile(
     rf"{_OPENING}(?:always|never(?! mind)|don't ever|do not ever) (?!\w+(?:[^s]s|ed)\b)\w"
     r"|\bwe (?:\w+ )?(?:always|never) (?!\w+ed\b|had|got|saw|get\b|see\b)\w"
+    r"|\b(?:remember|don't forget) to .*\b(?:always|never|every|each|whenever)\b"
     r"|\byou (?:should|must) (?:always|never)\b"
     r"|\bwe (?:don't|do not|no longer|only) (?:use|allow|support|commit|write|put|mock)\b"
     rf"|\bwe (?:use|prefer|keep|write|put)\b.*(?:\b{_HERE}\b|, not |instead of|rather than)"

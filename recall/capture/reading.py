@@ -26,7 +26,9 @@ MAX_MEMOS = 20  # a session, as is the next
 MAX_NOTICED = 5
 SHORTLIST = 40  # the passages that the second stage scores
 
-_HOPELESS = -1.0  # the second stage never lifts a passage from below this
+# A terse agent scores low throughout, so a session's first lesson has a lower bar than the rest.
+_FIRST_BAR, _LATER_BAR = -0.5, 0.1
+_HOPELESS = -1.5  # the second stage does not lift a passage from below this
 _FROM_THE_PERSON = 10.0  # above any score of the model
 
 
@@ -77,7 +79,8 @@ class Reading:
         lessons = []
         for finding in sorted(self._shortlist, key=lambda finding: -finding.score):
             text = finding.draft.text
-            if finding.score > 0 and not any(restates(text, other) for other in texts):
+            bar = _LATER_BAR if texts else _FIRST_BAR
+            if finding.score > bar and not any(restates(text, other) for other in texts):
                 lessons.append(finding)
                 texts.append(text)
         return lessons

@@ -92,7 +92,7 @@ def stem(word: str) -> str:
 
 def sense(word: str) -> str:
     """The word's stem, or that of its commonest synonym."""
-    return _SENSES.get(stem(word), stem(word))
+    return NUMBERS.get(word) or _SENSES.get(stem(word), stem(word))
 
 
 def content_words(text: str) -> list[str]:

@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recall.capture.likeness import compare
+
+CLOSE = 0.95
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use port 8080.", "Use port 9090."),
+        ("Retry three times.", "Retry five times."),
+        ("Keep the offset at -5.", "Keep the offset at 5."),
+        ("Alert when `load < 5`.", "Alert when `load > 5`."),
+        ("Always squash commits.", "Never squash commits."),
+        ("The cache is shared.", "The cache isn't shared."),
+        ("Never retry, and log the error.", "Retry, and never log the error."),
+        ("Call `load_user` first.", "Call `load_users` first."),
+        ("Call `getUser` first.", "Call `getuser` first."),
+        ("Sessions live in Redis.", "We keep sessions in Memcached."),
+        ("The pool is safe to share.", "Sharing the pool is unsafe."),
+        ("Migrate before the deploy.", "After the deploy, migrate."),
+        ("We use pnpm, not npm.", "We use npm instead of pnpm."),
+        ("The worker calls the mailer.", "The mailer calls the worker."),
+        ("The payment hook is slow.", "The shipping hook is slow."),
+        ("缓存在重启后会保留。", "缓存在重启后不会保留。"),
+    ],
+)
+def test_a_near_miss_is_a_conflict_however_close_the_vectors(first, second):
+    assert compare(first, second, CLOSE) == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("The dev server listens on port 8080.", "Port 8080 is where the dev server listens."),
+        ("Pull requests need two approvals.", "2 approvals are required on a pull request."),
+        ("We use pnpm instead of npm.", "We use pnpm, not npm."),
+    ],
+)
+def test_a_paraphrase_is_the_same_only_if_the_vectors_agree(first, second):
+    assert compare(first, second, CLOSE) == "same"
+    assert compare(first, second, 0.3) == "different"
+
+
+@given(st.text(), st.text(), st.floats(-1, 1))
+def test_the_order_does_not_matter(first, second, similarity):
+    assert compare(first, second, similarity) == compare(second, first, similarity)
