@@ -55,6 +55,8 @@ VARIATIONS = (
     "authorization: basic «{a22}==»",
     '{"Authorization": "Bearer «{a12}.{a12}»"}',
     "Set-Cookie: «session={a24}; Path=/»; HttpOnly",
+    "Cookie: «{a32}»",
+    "set password: «swordfish» in the config",
     "PGPASSWORD=«{a10}» psql -h db",
     "POSTGRES_PASSWORD=«swordfishes»",
     "db:\n  password: «swordfishes»\n  port: 5432",

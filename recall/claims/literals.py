@@ -41,8 +41,8 @@ _ABOUT = (
 )
 _SECRET_WORD = r"(?i)pass|pwd|secret|token|key"
 _WORD = (
-    r"[A-Z]+s?|(?:[A-Z]{1,4}|[a-z]+)(?:[A-Z][a-z]{2,})*[A-Z]{0,4}|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*"
-    r"|(?i:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|[ehr]s|u?int|v)\d+[a-z]{0,2})"
+    r"[A-Z]+s?|(?:[A-Z]{1,4}|[a-z]{1,20})(?:[A-Z][a-z]{2,})*[A-Z]{0,4}|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*"
+    r"|[a-z]\d\d?[a-z]?|ed25519|(?i:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|[ehr]s|u?int|v)\d+[a-z]{0,2})"
 )
 # `256-bit` and `SHA-256` are words, and `Summer-2024` is not.
 _MEASURE = r"^\d{1,4}(?:[a-z]{0,2}$|-)|(?i:(?<=utf)|(?<=sha)|(?<=aes)|(?<=rsa))-\d+"
@@ -75,7 +75,7 @@ def is_random(found: Found) -> bool:
 
 def is_issued(found: Found) -> bool:
     """After a provider's prefix: not `sk-learn-compatible-estimators`, nor `sk-your-key-here`."""
-    return not _is(r"[a-z]+(?:[-_][a-z]{1,15}){3,}|[\w.-]{2,14}[-_][xX]+", found.value)
+    return not _is(r"(?:sk|pypi)(?:-[a-z]{1,15}){3,}", found.value)
 
 
 def is_parameter(found: Found) -> bool:
@@ -95,7 +95,8 @@ def is_header_value(found: Found) -> bool:
 
 
 def is_cookie(found: Found) -> bool:
-    return is_given(found._replace(value=found.value.partition("=")[2]))
+    _, is_pair, value = found.value.partition("=")
+    return is_given(found._replace(value=value)) if is_pair else is_random(found)
 
 
 def is_argument(found: Found) -> bool:
@@ -160,7 +161,9 @@ def _is_word_assigned(found: Found, name: str, is_password: bool) -> bool:
     if tight or value.count("-") >= 3:
         return is_password or len(value) >= 6
     ends_line = _is(r"[ \t]*(?:[\r\n#}`\"'].*|\\n.*)?", found.after)
-    stands_alone = ends_line or (value.islower() and (len(value) >= 12 or "_" in name))
+    # In mid-sentence, a short or inflected word is more likely the next word than a value.
+    uncommon = _is(r"[a-z]{8,}", value) and not value.endswith(("s", "ed", "ing", "ly"))
+    stands_alone = ends_line or uncommon or (value.islower() and "_" in name)
     return stands_alone and len(value) >= (4 if is_password else 8)
 
 
@@ -183,7 +186,7 @@ def is_spoken(found: Found) -> bool:
 
 
 def is_unexplained_hex(found: Found) -> bool:
-    if _is(r"\d+|(.)\1*", found.value) or _is(r"[A-Za-z].*", found.after):
+    if _is(r"\d+", found.value) or _is(r"[A-Za-z].*", found.after):
         return False
     if re.search(r"(?i)(?:key|secret|token|password)\W+(?:is\W+)?$", found.before):
         return True

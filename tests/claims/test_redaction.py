@@ -46,6 +46,7 @@ INNOCENT = (
     "the token is expired",
     "The password is base64-encoded, and the secret is stored in AWS_SECRET_NAME.",
     "The token is `None` until login.",
+    "The private key is id_ed25519, and the secret is k8s-managed.",
     "Refresh the token: it expires hourly.",
     "Pass --password to log in, or --token $TOKEN, or --password-stdin.",
     "mysql -u root -p shop",
