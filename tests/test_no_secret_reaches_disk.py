@@ -63,6 +63,21 @@ def test_every_field_of_an_import_and_a_foreign_format(recall):
     recall("import", "/dev/stdin", stdin=json.dumps({"observations": observations}))
 
 
+def test_corrections_and_the_notes_on_a_claim(warm, recall):
+    claim = recall.json("add", WITNESS)["id"]
+    for text in CLAIMS:
+        recall("corroborate", claim, "--note", text, person=True)
+        claim = recall.json("correct", claim, text, "--yes", person=True)["id"]
+    recall("retire", claim, "--reason", CLAIMS[0], "--yes", person=True)
+
+
+def test_a_vault_of_notes(warm, recall, scratch):
+    (scratch / "vault").mkdir()
+    (scratch / "vault" / "access.md").write_text("\n\n".join(SENTENCES))
+    recall("notes", "add", scratch / "vault", person=True)
+    recall("add", CLAIMS[0], "--file", "[[access]]")
+
+
 def test_search_queries(warm, recall):
     recall("search", "--stdin", "--json", stdin="\n".join(map(json.dumps, SENTENCES)))
     recall("search", CLAIMS[0])

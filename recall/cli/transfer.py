@@ -53,8 +53,10 @@ def import_(
         terminal.print_json(summary)
         return
     _print_summary(summary)
-    if summary.added and door.actor.person and not (confirm or dry_run):
-        terminal.say("They are proposed. To confirm them all, privately, repeat with --confirm.")
+    if summary.added and door.actor.person and not dry_run:
+        if not confirm:
+            terminal.say("They are proposed. To confirm all, privately, repeat with --confirm.")
+        terminal.say(f"To withdraw them: recall retire --import {summary.batch}")
 
 
 @app.command()

@@ -46,6 +46,7 @@ class Skipped(Struct):
 class Summary(Struct):
     format: Format
     dry_run: bool
+    batch: str  # names this import to `retire` and `purge`
     added: int = 0
     merged: int = 0
     skipped: int = 0
@@ -91,12 +92,12 @@ def make_searchable(call: Call, everywhere: bool) -> bool:
 
 class _Import:
     def __init__(self, call: Call, options: Options) -> None:
-        self.summary = Summary(options.format, options.dry_run)
+        self.summary = Summary(options.format, options.dry_run, os.urandom(8).hex())
         self._call = call
         self._strict = options.format == "jsonl"
         self._projects = _Projects(call, options.project)
         self._arrival = Arrival(
-            "import", options.confirm, batch=os.urandom(8).hex(), unattended=not self._strict
+            "import", options.confirm, batch=self.summary.batch, unattended=not self._strict
         )
         self._behind: dict[str, list[str]] = {}  # the claims that a coming record supersedes
 

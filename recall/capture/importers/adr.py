@@ -70,7 +70,8 @@ def _sections(document: Document) -> dict[str, str]:
         elif block.role == "heading" and (name in known or block.level <= 2 or not heading):
             heading = name
         else:
-            found.setdefault(heading, []).append(block.text)
+            bullet = "- " if block.role == "item" and heading not in _HEAD else ""
+            found.setdefault(heading, []).append(bullet + block.text)
     return {key: "\n".join(lines) for key, lines in found.items()}
 
 
