@@ -186,7 +186,7 @@ def is_spoken(found: Found) -> bool:
 
 
 def is_unexplained_hex(found: Found) -> bool:
-    if _is(r"\d+", found.value) or _is(r"[A-Za-z].*", found.after):
+    if _is(r"\d+|(.)\1*", found.value) or _is(r"[A-Za-z].*", found.after):
         return False
     if re.search(r"(?i)(?:key|secret|token|password)\W+(?:is\W+)?$", found.before):
         return True
