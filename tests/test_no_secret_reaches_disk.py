@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import anyio
 import pytest
@@ -112,14 +113,11 @@ def test_the_mcp_tools(warm, project):
 
 
 def sessions(project):
-    """A transcript for each few shapes, which its prompt, tool output and memos all hold."""
-    for at in range(0, len(SECRETS), 4):
-        texts, session = SECRETS[at : at + 4], f"session-{at}"
-        said = "\n".join(texts)
-        memos = "\n\n".join(
-            f"Memo (discovery): {WITNESS} on feed {at + n}, with {text}\nBecause: {text}"
-            for n, text in enumerate(texts)
-        )
+    """Transcripts whose prompts, commands, tool output and memos all hold the credentials."""
+    for at, said in enumerate(CLAIMS):
+        session = f"session-{at}"
+        # A blank line would end the memo.
+        memos = f"Memo (discovery): On feed {at}: " + re.sub(r"\n\s*\n", "\n", said)
         call = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": said}}
         turns = [
             ("user", f"No, we always log in like this here: {said}"),
@@ -146,6 +144,4 @@ def test_capture_at_the_end_of_a_session(warm, hooks, project, recall):
         where = {"session": path.stem, "transcript_path": path}
         hooks.fire("Stop", last_assistant_message=reply, **where)
         hooks.fire("SessionEnd", **where)
-    eventually(
-        lambda: any(f"feed {len(SECRETS) - 1}," in each["text"] for each in recall.json("list"))
-    )
+    eventually(lambda: path.stem in {claim["session"] for claim in recall.json("list")})
