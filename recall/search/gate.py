@@ -18,7 +18,7 @@ from recall.search.rerank import Matches
 from recall.search.shortlist import Shortlist
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-SHORTLISTED = 16
+SHORTLISTED = 12
 FULL_CUES = 3  # a claim with fewer is judged partly as one with none
 
 

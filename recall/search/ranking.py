@@ -19,7 +19,9 @@ from recall.search.shortlist import Shortlist, Source, terms_of
 RERANKED = 50
 LATE, COSINE, KEYWORDS, LENGTH, CROWDING = 22.0, 2.0, 1.2, 0.65, -4.0
 KEYWORDS_ALONE = 8.0
-NEARNESS = 2.5
+# A softmax gives the odds of being the best, which are sharper than those of helping. These two are
+# sharpened to match.
+TRUST, NEARNESS = 4.0, 4.0
 
 
 def rank(
@@ -44,7 +46,9 @@ def rank(
         # A claim that is not embedded yet stands by its keywords, level with the best at most.
         scores += by_meaning.max() - KEYWORDS_ALONE
         scores[matches.places] = by_meaning
-    scores += [np.log(claim.trust) + NEARNESS * nearness(claim, folder) ** 2 for claim in claims]
+    scores += [
+        TRUST * np.log(claim.trust) + NEARNESS * nearness(claim, folder) ** 2 for claim in claims
+    ]
     order = np.lexsort((-np.array([claim.created for claim in claims]), -scores))
     return [claims[place] for place in order[:limit]]
 

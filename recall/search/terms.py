@@ -8,6 +8,7 @@ characters. No term holds white space, so an index can store them joined by spac
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import tantivy
 
@@ -45,8 +46,13 @@ _STEMMER = (
 
 def terms(text: str) -> list[str]:
     """Every term of the text, in order and with repeats."""
-    plain = unicodedata.normalize("NFKC", text).replace("’", "'")
-    return [term for run in _RUN.findall(plain) for term in _terms_of_run(run)]
+    return list(chain.from_iterable(map(_terms_of_word, text.split())))
+
+
+@lru_cache(maxsize=16_384)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    plain = unicodedata.normalize("NFKC", word).replace("’", "'")
+    return tuple(term for run in _RUN.findall(plain) for term in _terms_of_run(run))
 
 
 def _terms_of_run(run: str) -> tuple[str, ...]:
@@ -56,10 +62,11 @@ def _terms_of_run(run: str) -> tuple[str, ...]:
     return _terms_of_name(run[-4 * MAX_TERM_LENGTH :])
 
 
-@lru_cache(maxsize=8192)
 def _terms_of_name(name: str) -> tuple[str, ...]:
     if name.lower() in FUNCTION_WORDS:
         return ()
+    if name.isalpha() and name[1:].islower():
+        return (_STEMMER.analyze(name.lower())[0][:MAX_TERM_LENGTH],)
     name = name.removesuffix("'s")
     pieces = _SEPARATOR.split(name)
     words = [word.lower() for piece in pieces for word in _JOINT.split(piece) if word]
