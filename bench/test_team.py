@@ -12,7 +12,6 @@ from bench.timing import answered, bare_start, hook, inside, percentile, varied_
 from recall.claims.types import Actor
 from recall.daemon import launch
 from recall.daemon.door import Door
-from recall.host.config import Budget
 from recall.memory import membership, receiving
 from recall.memory.service import Memory
 from recall.search.embedder import Embedder
@@ -31,6 +30,7 @@ class Prompter:
     def __init__(self, store, data):
         self.store, self.prompts = store, varied_prompts(data, 450)
         self.numbers, self.bare, self.trips = count(), [], []
+        self.answered = 0
 
     def submit(self):
         number = next(self.numbers)
@@ -43,8 +43,8 @@ class Prompter:
     def figures(self):
         unit = percentile(self.bare, 50)
         found = {f"p{share}": percentile(self.trips, share) / unit for share in (50, 95)}
-        late = sum(ms > Budget().prompt_ms for ms in self.trips)
-        found |= {"bare_ms": unit, "over_budget": f"{late}/{len(self.trips)}"}
+        before, self.answered = self.answered, answered(self.store)
+        found |= {"bare_ms": unit, "answered": f"{self.answered - before}/{len(self.trips)}"}
         found["resident_mb"] = inside(self.store).resident_mb
         self.bare, self.trips = [], []
         return found
@@ -63,8 +63,6 @@ def test_a_large_team(benchmark, data, report, tmp_path_factory):
 
     pull(ENTRIES)
     reader.memory.close()
-    # With the usual budget a slow answer would be cut off, and so look faster than it is.
-    reader.home.config.write_text("budget.prompt_ms = 5000\n")
     store = Store(reader.home, reader.root)
     subprocess.run([*RECALL, "daemon", "start"], cwd=reader.root, env=store.environment, check=True)
     try:
@@ -81,14 +79,12 @@ def test_a_large_team(benchmark, data, report, tmp_path_factory):
         benchmark.pedantic(prompts_after_a_pull, setup=lambda: pull(1), rounds=PULLS)
         report(phase="after each pull", **prompter.figures())
         eventually(lambda: inside(store).claims_loaded == accepted + PULLS)
-        sent = next(prompter.numbers)
-        report(answered=f"{answered(store)}/{sent}")
-        assert answered(store) >= 0.99 * sent
     finally:
         launch.stop(reader.home)
     pull(1)
     _one_more_in_this_process(reader, report)
     author.memory.close()
+    assert prompter.answered >= 0.99 * next(prompter.numbers)
 
 
 def _first_intake(prompter, author, report):

@@ -44,6 +44,8 @@ class Intake:
         amendments = Amendments(self.call, self.state, self.trusted)
         amendments.undo(self.last.trusted - self.state.trusted)
         self._admit(self._sort_out())
+        # At once, or the next prompt finds the index behind and has to write to it itself.
+        self.call.memory.index_later([self.call.workspace])
         self._withdraw()
         lapsed = [h for h in self.survey.lapsed if h.signer in self.listed]
         standing = [h for path, h in self.survey.entries.items() if self._counts(path)]
