@@ -2,6 +2,7 @@
 may be renamed or removed. Each event concerns one claim, or one key of a register.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -106,6 +107,12 @@ class Reinstated(_Event, frozen=True):
     """The correction or retirement that displaced it no longer counts."""
 
 
+class Undone(_Event, frozen=True):
+    """A person took back these entries of its history, which stay in the ledger."""
+
+    positions: tuple[int, ...]
+
+
 class Signed(_Event, frozen=True):
     """It stands as a signed entry of a team."""
 
@@ -149,6 +156,7 @@ Event = (
     | Archived
     | Restored
     | Reinstated
+    | Undone
     | Signed
     | Withdrawn
     | Purged
@@ -164,3 +172,9 @@ class Entry(Struct, frozen=True):
     workspace: str
     claim: str | None
     event: Event
+
+
+def in_force(history: Sequence[Entry]) -> list[Entry]:
+    """A claim's history without what was undone."""
+    undone = {p for e in history if isinstance(e.event, Undone) for p in e.event.positions}
+    return [entry for entry in history if entry.position not in undone]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from recall.claims import events
-from recall.claims.events import Entry, Event
+from recall.claims.events import Entry, Event, in_force
 from recall.claims.trust import Weight, trust, weights
 from recall.claims.types import GLOBAL, Claim, State
 
@@ -25,6 +25,7 @@ def project(history: Sequence[Entry]) -> Claim | None:
     claim = _as_asserted(history[0], asserted)
     if len(history) == 1:
         return claim
+    history = in_force(history)
     for entry in history[1:]:
         claim = replace(claim, **_changes(claim, entry.event))
     evidence = weights(history)

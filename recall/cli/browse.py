@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args
 import msgspec
 import typer
 
+from recall.claims.chronicle import chronicle
 from recall.claims.dates import minute, parse_moment
-from recall.claims.events import Entry
 from recall.claims.types import GLOBAL, LIVE_STATES, Kind, Origin, State
 from recall.claims.wording import one_line
 from recall.cli import terminal
@@ -80,8 +80,10 @@ def show(claim_id: terminal.ClaimId, as_json: terminal.AsJson = False) -> None:
         sums = f"{weight.support:4.1f} for {weight.doubt:4.1f} against"
         terminal.say(f"  {sums}  {weight.label}, {minute(weight.at)}")
     terminal.show("", styled("History", bold=True))
-    for entry in dossier.history:
-        terminal.say(f"  {minute(entry.at)}  {one_line(_happening(entry))}")
+    for told in chronicle(dossier.history):
+        words = " ".join(filter(None, (told.what, told.other, "(undone)" * told.undone)))
+        quote = f": {told.quote}" if told.quote else ""
+        terminal.say(f"  {minute(told.at)}  {one_line(words + quote)}")
     if dossier.behind:
         terminal.show("", styled("Behind it", bold=True))
         terminal.show(*(f"  {terminal.claim_line(older)}" for older in dossier.behind))
@@ -104,18 +106,3 @@ def _facts(dossier: browsing.Dossier) -> Iterator[tuple[str, str | None]]:
     for ref in claim.refs:
         status = f"{ref.status}, now at {ref.moved_to}" if ref.moved_to else ref.status
         yield "source", f"{ref.path} ({status if ref.hash else 'kept by name only'})"
-
-
-def _happening(entry: Entry) -> str:
-    details = msgspec.to_builtins(entry.event)
-    name = details.pop("event")
-    if name == "asserted":
-        details = {"origin": details["origin"], "evidence": details.get("evidence")}
-    details |= details.pop("evidence", None) or {}
-    details["refs"] = [ref["path"] for ref in details.get("refs", ())]
-    told = (
-        f"{key.replace('_', ' ')}: {', '.join(value) if isinstance(value, list | tuple) else value}"
-        for key, value in details.items()
-        if value and key != "occasion"
-    )
-    return "; ".join([name, *told])

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from recall.claims.events import Entry
+from recall.claims.events import Entry, in_force
 from recall.claims.trust import PRIORS, Weight, weights
 from recall.claims.types import LIVE_STATES, Claim, Kind, Origin, State
 from recall.memory.call import Call, reads
@@ -57,4 +57,5 @@ def show(call: Call, claim_id: str) -> Dossier:
         older.replaces and older.replaces not in behind and (found := ledger.claim(older.replaces))
     ):
         behind[found.id] = older = found
-    return Dossier(claim, history, PRIORS[claim.origin], weights(history), [*behind.values()][1:])
+    evidence = weights(in_force(history))
+    return Dossier(claim, history, PRIORS[claim.origin], evidence, [*behind.values()][1:])

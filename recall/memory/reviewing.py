@@ -14,11 +14,14 @@ DOCUMENTS = ("README.md", "README.rst", "README.txt", "README", "CLAUDE.md", "AG
 MAX_DOCUMENT_BYTES = 1_000_000
 MAX_CANDIDATES = 500  # of each sort; the next ones come as these are judged
 MAX_RECALLS_COUNTED = 2000
+STRETCH = 50
+
+Why = Literal["disputed", "asked for", "possible conflict", "proposed"]
 
 
 class Item(Struct, frozen=True):
     claim: Claim
-    why: Literal["disputed", "asked for", "possible conflict", "proposed"]
+    why: Why
     evidence: list[Evidence]
     rivals: list[Claim]  # what it may conflict with, or would correct
     injections: int
@@ -30,11 +33,51 @@ class Queue(Struct, frozen=True):
     proposals: int
 
 
-@reads
-def queue(call: Call, limit: int = 100, offset: int = 0) -> Queue:
-    """Disputed claims first, then those that were asked for, then the most useful."""
-    from recall.memory.receipts import checked
+class Desk(Struct, frozen=True):
+    """One item, and the stretch of the queue in which it stands."""
 
+    item: Item
+    place: int  # in the whole queue, from 0
+    length: int
+    cut: bool  # more proposals wait than the queue holds
+    around: list[tuple[Claim, Why]]
+    previous: str | None
+    following: str | None
+
+
+@reads
+def queue(call: Call, limit: int = 100) -> Queue:
+    """Disputed claims first, then those that were asked for, then the most useful."""
+    waiting, uses = _waiting(call)
+    return Queue(
+        _items(call, waiting[:limit], uses), call.memory.ledger.count(call.linked, ["proposed"])
+    )
+
+
+@reads
+def desk(call: Call, claim_id: str | None, skipped: tuple[str, ...] = ()) -> Desk | None:
+    """At that claim if it still waits, and else at the first. Skipped ones go to the back."""
+    waiting, uses = _waiting(call)
+    if not waiting:
+        return None
+    turns = {skipped_id: turn for turn, skipped_id in enumerate(skipped)}
+    waiting.sort(key=lambda claim: turns.get(claim.id, -1))
+    ids = [claim.id for claim in waiting]
+    place = ids.index(claim_id) if claim_id in ids else 0
+    start = place - place % STRETCH
+    return Desk(
+        _items(call, [waiting[place]], uses)[0],
+        place,
+        len(waiting),
+        cut=sum(claim.state == "proposed" for claim in waiting) >= MAX_CANDIDATES,
+        around=[(c, _why(c, _rivals(call, c))) for c in waiting[start : start + STRETCH]],
+        previous=ids[place - 1] if place else None,
+        following=ids[place + 1] if place + 1 < len(ids) else None,
+    )
+
+
+def _waiting(call: Call) -> tuple[list[Claim], Counter[str]]:
+    """The queue, and how often each claim was injected lately."""
     ledger = call.memory.ledger
     log = call.memory.activity.recalls(call.linked, answered=True, limit=MAX_RECALLS_COUNTED)
     uses = Counter(i for recall in log if recall.occasion != "search" for i in recall.claims)
@@ -50,35 +93,34 @@ def queue(call: Call, limit: int = 100, offset: int = 0) -> Queue:
     waiting.sort(
         key=lambda c: (not c.disputed, not c.asked_for, -uses[c.id], -c.recurrence, -c.trust)
     )
-    documents = _documents(call)
-    page = checked(call, waiting[offset : offset + limit])
-    items = [_item(call, claim, uses[claim.id], documents) for claim in page]
-    return Queue(items, ledger.count(call.linked, ["proposed"]))
+    return waiting, uses
 
 
-def _item(call: Call, claim: Claim, injections: int, documents: dict[str, str]) -> Item:
-    stated = (
-        getattr(entry.event, "evidence", None) for entry in call.memory.ledger.history(claim.id)
-    )
-    rivals = _rivals(call, claim)
-    return Item(
-        claim,
-        "disputed" if claim.disputed
-        else "asked for" if claim.asked_for and claim.state == "proposed"
-        else "possible conflict" if rivals
-        else "proposed",
-        [evidence for evidence in stated if evidence],
-        rivals,
-        injections,
-        next((name for name, text in documents.items() if says(text, claim.text)), None),
-    )  # fmt: skip
+def _items(call: Call, claims: list[Claim], uses: Counter[str]) -> list[Item]:
+    from recall.memory.receipts import checked
+
+    documents, items = _documents(call), []
+    for claim in checked(call, claims):
+        history, rivals = call.memory.ledger.history(claim.id), _rivals(call, claim)
+        evidence = [said for entry in history if (said := getattr(entry.event, "evidence", None))]
+        document = next((name for name, text in documents.items() if says(text, claim.text)), None)
+        items.append(Item(claim, _why(claim, rivals), evidence, rivals, uses[claim.id], document))
+    return items
+
+
+def _why(claim: Claim, rivals: list[Claim]) -> Why:
+    if claim.disputed:
+        return "disputed"
+    if claim.asked_for and claim.state == "proposed":
+        return "asked for"
+    return "possible conflict" if rivals else "proposed"
 
 
 def _rivals(call: Call, claim: Claim) -> list[Claim]:
     """Confirming a claim says that it stands beside the conflicts known by then."""
     ledger = call.memory.ledger
     open_ids = [claim.replaces] if claim.replaces and claim.state == "proposed" else []
-    for entry in ledger.history(claim.id) if claim.conflicts else ():
+    for entry in events.in_force(ledger.history(claim.id)) if claim.conflicts else ():
         if isinstance(entry.event, events.Conflicted):
             open_ids.append(entry.event.other)
         elif isinstance(entry.event, events.Confirmed):

@@ -1,0 +1,93 @@
+"""A claim's history in words, the same at every door."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from recall.claims import events
+from recall.claims.types import SHORT_ID_LENGTH, Evidence, Origin
+
+ARRIVALS: dict[Origin, str] = {
+    "hand": "written by hand",
+    "agent": "proposed by an agent",
+    "noticed": "noticed in a session",
+    "model": "extracted by a model",
+    "import": "imported",
+    "team": "received from the team",
+}
+_PLAIN: dict[type[events.Event], str] = {
+    events.Confirmed: "confirmed",
+    events.MadeGlobal: "made global",
+    events.Restored: "restored",
+    events.Reinstated: "reinstated",
+    events.Purged: "purged",
+}
+
+
+class Happening(Struct, frozen=True):
+    at: float
+    undone: bool
+    what: str
+    quote: str | None = None
+    other: str | None = None  # the id of the claim with which `what` ends
+
+
+def chronicle(history: Sequence[events.Entry]) -> list[Happening]:
+    """Oldest first. An undoing shows as a mark on what it took back."""
+    standing = {entry.position for entry in events.in_force(history)}
+    return [
+        Happening(entry.at, entry.position not in standing, *_told(entry.event))
+        for entry in history
+        if not isinstance(entry.event, events.Undone)
+    ]
+
+
+def whereabouts(evidence: Evidence | None) -> str:
+    """Such as "session 3fa85f64, branch main"."""
+    said = evidence or Evidence()
+    parts = (
+        said.session and f"session {said.session[:SHORT_ID_LENGTH]}",
+        said.branch and f"branch {said.branch}",
+        said.commit and f"commit {said.commit[:SHORT_ID_LENGTH]}",
+    )
+    return ", ".join(filter(None, parts))
+
+
+def _told(event: events.Event) -> tuple[str, str | None, str | None]:
+    match event:
+        case events.Asserted(evidence=evidence) | events.Recurred(evidence=evidence):
+            how = ARRIVALS[event.origin] if isinstance(event, events.Asserted) else "stated again"
+            where = whereabouts(evidence)
+            return f"{how} ({where})" if where else how, evidence.quote if evidence else None, None
+        case events.Conflicted(other=other):
+            return "may conflict with", None, other
+        case events.Superseded(by=other):
+            return "corrected by", None, other
+        case events.Archived(under=other):
+            return "folded under" if other else "archived, as it went unused", None, other
+    return *_judged(event), None
+
+
+def _judged(event: events.Event) -> tuple[str, str | None]:
+    match event:
+        case events.Corroborated(by_person=by_person, note=note):
+            return f"corroborated by {_who(by_person)}", note
+        case events.Voted(vote=vote, by_person=by_person, prompt=prompt):
+            return f"voted {vote} by {_who(by_person)}", prompt
+        case events.Rechecked(verdict=verdict, quote=quote):
+            return f"re-checked: {verdict}", quote
+        case events.CuesAdded(when=when):
+            return "given cues", "; ".join(when)
+        case events.Reaffirmed(refs=refs):
+            return "reaffirmed for its changed sources", ", ".join(ref.path for ref in refs)
+        case events.Retired(reason=reason):
+            return "retired", reason
+        case events.Signed(signer=signer, fingerprint=fingerprint):
+            return f"signed by {signer}", fingerprint
+        case events.Withdrawn(reason=reason):
+            return "withdrawn from the team", reason
+    return _PLAIN[type(event)], None
+
+
+def _who(by_person: bool) -> str:
+    return "a person" if by_person else "an agent"

@@ -1,0 +1,115 @@
+"""A judgement made from something seen earlier: refused if that has changed, and undoable.
+
+Undoing erases nothing. It appends an event that takes the judgement's entries out of force.
+"""
+
+from collections import defaultdict
+from hashlib import blake2b
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from recall.claims import events
+from recall.claims.errors import RecallError
+from recall.claims.types import Claim
+from recall.claims.wording import one_line
+from recall.memory import states
+from recall.memory.call import Call, writes
+
+Act = Literal["confirm", "retire", "restore", "reaffirm"]
+# These add to what is known of a claim, and do not stand in the way of an undo.
+_EVIDENCE = (
+    events.Recurred,
+    events.Corroborated,
+    events.Voted,
+    events.Rechecked,
+    events.CuesAdded,
+    events.Conflicted,
+    events.Undone,
+)
+
+
+class Judgement(Struct, frozen=True):
+    claim: Claim  # as it stood afterwards; a new one, if it was edited
+    entries: dict[str, list[int]]  # the positions written, by claim
+
+
+def revision(claim: Claim, shown: object = None) -> str:
+    """It changes with whatever a judgement rests on, but not with a mere vote."""
+    sources = [(ref.path, ref.hash) for ref in claim.refs]
+    standing = (claim.state, claim.workspace, claim.signer, claim.disputed, claim.conflicts)
+    seen = msgspec.json.encode((claim.id, standing, claim.when, sources, shown))
+    return blake2b(seen, digest_size=8).hexdigest()
+
+
+@writes
+def judge(
+    call: Call, act: Act, claim_id: str, seen: str, edit: states.Edit | None = None
+) -> Judgement:
+    """`seen` is the revision that the person had before them. Confirming an edit corrects."""
+    from recall.memory.drift import drift
+
+    call.require_person(f"{act} a claim")
+    ledger, scope = call.memory.ledger, call.scope
+    with ledger.transaction():
+        claim = call.claim(claim_id)
+        changes = drift(call, claim.id)[0].changes if act == "reaffirm" else None
+        if revision(claim, changes) != seen:
+            what = f"it is now {claim.state}" if not claim.live else "look at it again"
+            raise RecallError(f"the claim has changed since this page was loaded: {what}")
+        before = max(map(ledger.position, scope))
+        judged = _act(call, act, claim, edit)
+        touched = {i for workspace in scope for i in ledger.changes(workspace, before)[0]}
+        written = {
+            i: [e.position for e in ledger.history(i) if e.position > before] for i in touched
+        }
+    return Judgement(judged, written)
+
+
+@writes
+def undo(call: Call, judgement: Judgement) -> None:
+    """A claim that an edit created is retired, and the one that it corrected stands again."""
+    call.require_person("undo a judgement")
+    ledger, _ = call.memory.ledger, call.scope
+    with ledger.transaction():
+        for claim_id, positions in judgement.entries.items():
+            history = events.in_force(ledger.history(call.claim(claim_id).id))
+            _require_last_word(history, positions)
+            # One event for each workspace concerned, so that each one's index sees it.
+            taken = defaultdict(list)
+            for entry in history[1:]:
+                if entry.position in positions:
+                    taken[entry.workspace].append(entry.position)
+            for workspace, its_own in taken.items():
+                ledger.append(workspace, claim_id, events.Undone(tuple(its_own)))
+            if history[0].position in positions:
+                ledger.append(history[0].workspace, claim_id, events.Retired("an edit, undone"))
+
+
+def _act(call: Call, act: Act, claim: Claim, edit: states.Edit | None) -> Claim:
+    from recall.memory.drift import reaffirm
+
+    if act == "confirm":
+        return states.confirm(call, claim.id, edit if edit and _differs(claim, edit) else None)
+    if act == "reaffirm":
+        return reaffirm(call, claim.id)
+    return (states.retire if act == "retire" else states.restore)(call, states.Selection(claim.id))[
+        0
+    ]
+
+
+def _differs(claim: Claim, edit: states.Edit) -> bool:
+    """A form gives back other line ends than it was given, and no unprintable character."""
+    held = (claim.text, claim.reason or "", *claim.when)
+    typed = (edit.text, edit.reason or "", *(edit.when or ()))
+    return [*map(one_line, held)] != [*map(one_line, typed)]
+
+
+def _require_last_word(history: list[events.Entry], positions: list[int]) -> None:
+    later = [entry.event for entry in history if entry.position > max(positions)]
+    if any(isinstance(event, events.Signed) for event in later):
+        raise RecallError("it has been signed for the team, which undo cannot take back")
+    undone_already = not {entry.position for entry in history}.issuperset(positions)
+    if undone_already or not all(isinstance(event, _EVIDENCE) for event in later):
+        raise RecallError("that can no longer be undone, as the claim has been judged again since")
