@@ -1,0 +1,77 @@
+"""Templates, in which whatever a claim, a path or a note holds is shown as text."""
+
+import re
+import time
+from collections.abc import Sequence
+from datetime import date
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from recall.claims import chronicle
+from recall.claims.dates import minute
+from recall.claims.trust import TRUST_FLOOR
+from recall.claims.types import GLOBAL
+from recall.claims.wording import age, counted, one_line, printable
+from recall.memory.judging import revision
+
+_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+
+
+def prose(text: str, words: Sequence[str] = ()) -> Markup:
+    """The text with its `code` set as code, and the words marked."""
+    parts = (_marked(part, words) for part in _CODE.split(printable(text)))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else part
+        for place, part in enumerate(parts)
+    )
+
+
+def _marked(text: str, words: Sequence[str]) -> Markup:
+    if not words:
+        return escape(text)
+    any_word = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(part) if place % 2 else part
+        for place, part in enumerate(re.split(f"({any_word})", text, flags=re.IGNORECASE))
+    )
+
+
+def _day(at: float) -> str:
+    day = date.fromtimestamp(at)
+    return f"{day.day} {day:%b %Y}"
+
+
+def _shown(value: object) -> object:
+    """Direction overrides and the like could make a claim read as what it is not."""
+    return printable(value) if type(value) is str else value
+
+
+templates = Environment(
+    loader=PackageLoader("recall.web"),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters.update(
+    ago=lambda at: age(time.time() - at),
+    counted=counted,
+    day=_day,
+    minute=minute,
+    one_line=one_line,
+    percent=lambda share: f"{share:.0%}",
+    prose=prose,
+    sentence=lambda text: text[:1].upper() + text[1:],
+    thousands=lambda count: f"{count:,}",
+)
+templates.globals.update(
+    ARRIVALS=chronicle.ARRIVALS,
+    GLOBAL=GLOBAL,
+    TRUST_FLOOR=TRUST_FLOOR,
+    chronicle=chronicle.chronicle,
+    revision=revision,
+    whereabouts=chronicle.whereabouts,
+)
