@@ -14,12 +14,13 @@ from recall.capture.person import asks_to_remember, typed
 from recall.capture.prose import plain
 
 MAX_REMEMBERED = 500  # of each: memos that were shown, recalled notes, and private values
+MAX_PRIVATE_FILE = 20_000  # characters searched for values
 
 _RUN_WORDS = 5
 _ECHO = 0.7  # the share of a text's runs of words that were shown
 _RETOLD = 0.6  # the overlap with a recalled note
 _NOTE = re.compile(r"^- \[([0-9a-f]{8})\] \(.*?\) (.+?)(?: Because: .*| Files: .*)?$", re.M)
-_VALUE = re.compile(r"[^\s\"'`=:,;@]{6,200}(?![^\s=:]*[\"']?\s*[=:])")
+_VALUE = re.compile(r"[^\s\"'`=:,;@]{6,200}(?![^\s=:]{0,60}[\"']?\s*[=:])")
 
 
 class Echoes:
@@ -43,7 +44,7 @@ class Echoes:
             self.recalled_ids.add(short_id)
             self._recalled.append(note)
         for content in exchange.private:
-            values = _VALUE.findall(content[:100_000])
+            values = _VALUE.findall(content[:MAX_PRIVATE_FILE])
             self._private.extend(
                 value for value in values if len(value) > 12 or not value.isalpha()
             )

@@ -36,7 +36,8 @@ _REJECTED = re.compile(
 )
 _PREFERRED = re.compile(r"(\b(?:prefer|cho+se|pick|favou?r)[^,;]{1,60}?) over ", re.I)
 _SETTING = re.compile(r"(?<=\w) (?:in|for|on|at|when|here)\b.*")
-_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.:]\d+)*|(?<![-=])[<>]=?|[!=]=")  # or a comparison
+# A comparison sign counts as a number does.
+_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.:]\d+)*|(?<![-=])[<>]=?|[!=]=")
 _CODE = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"[-$@.~/]{0,2}\w+(?:[-./:]{1,2}\w+)*[+#]{0,2}")
 _CODE_LIKE = re.compile(r"^[-$@.~/]|[_./:+#]|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
 from recall.capture.prose import Block, blocks, plain
+from recall.claims.rules import MAX_TEXT
 from recall.claims.types import Draft, Kind, Severity
 
 MAX_CUES = 5
@@ -110,7 +111,7 @@ def _draft(fields: dict[str, str]) -> Draft | None:
     values = defaultdict(str, {label: _bare(value) for label, value in fields.items()})
     kind = _KINDS.get(re.sub(r"[^a-z]", "", values["kind"].lower()))
     text = values["text"]
-    if kind is None or not any(character.isalpha() for character in text):
+    if kind is None or len(text) > MAX_TEXT or not any(character.isalpha() for character in text):
         return None
     reason = values["because"].strip("; ") or None
     if kind == "decision" and reason is None:

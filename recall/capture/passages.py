@@ -13,12 +13,13 @@ from recall.capture.prose import Block, blocks, sentences
 MAX_PASSAGE = 400
 MIN_PASSAGE = 40
 
+_MOST_SENTENCES = 20
 _LEAD = r"^[\W_]*(?:(?:now|so|ok(?:ay)?|first|next|then|but|and|actually|wait|good|also)\W+)*"
 _NARRATION = re.compile(
     rf"{_LEAD}(?:let me|let['’]s|i['’](?:ll|m going to|m (?:now )?\w+ing)"
     r"|i (?:will|need to|can (?:also|now))|want me|would you|do you|shall i|should i"
     r"|if you(?:['’]d)? (?:want|like)|here['’]s (?:a|what)"
-    r"|(?:check|look|runn|try|verify)ing\b)|\blet me\b|\?[\W_]*$",
+    r"|(?:check|look|runn|try|verify)ing\b)|\blet me\b|\?[\W_]{0,4}$",
     re.I,
 )
 # "Found it." and "You're right." announce a lesson, and are no part of it.
@@ -54,8 +55,12 @@ def passages(message: str) -> Iterator[Passage]:
     for run in _runs(message):
         while run:
             first = run[0]
-            fitting = [sentence for sentence in run if sentence.end - first.start <= MAX_PASSAGE]
-            run = run[len(fitting) or 1 :]
+            fitting = [
+                sentence
+                for sentence in run[:_MOST_SENTENCES]
+                if sentence.end - first.start <= MAX_PASSAGE
+            ]
+            run = run[len(fitting) :]
             # A colon at the end promises something that is not there.
             while fitting and _announces(message, fitting[-1]):
                 fitting.pop()
@@ -70,7 +75,7 @@ def _runs(message: str) -> Iterator[list[_Sentence]]:
     for block in blocks(message):
         for start, end in sentences(block):
             text = message[start:end]
-            aside = block.shape == "heading" or _NARRATION.search(text)
+            aside = block.shape == "heading" or len(text) > MAX_PASSAGE or _NARRATION.search(text)
             if run and (aside or not _follows_on(message, run, _Sentence(start, end, block))):
                 yield run
                 run = []
@@ -86,7 +91,7 @@ def _follows_on(message: str, run: list[_Sentence], sentence: _Sentence) -> bool
     if len(message[last.end : sentence.start].strip()) > len("10."):  # code or a table is between
         return False
     if sentence.block.shape == "item":
-        return any(_announces(message, earlier) for earlier in run)
+        return any(_announces(message, earlier) for earlier in run[-_MOST_SENTENCES:])
     return _announces(message, last) or bool(_POINTS_BACK.match(sentence.block.text))
 
 

@@ -24,6 +24,9 @@ _STANDING = re.compile(
     rf"{_OPENING}(?:always|never(?! mind)|don't ever|do not ever) (?!\w+(?:[^s]s|ed)\b)\w"
     r"|\bwe (?:\w+ )?(?:always|never) (?!\w+ed\b|had|got|saw|get\b|see\b)\w"
     r"|\b(?:remember|don't forget) to .*\b(?:always|never|every|each|whenever)\b"
+    r"|\bwe (?:deliberately|explicitly|intentionally) (?:use|keep|avoid|cho|don't|do not)"
+    r"|\bwe (?:decided|chose|dropped|agreed|can't|cannot)\b.*\b(?:because|since)\b"
+    r"|\bthat's why we\b"
     r"|\byou (?:should|must) (?:always|never)\b"
     r"|\bwe (?:don't|do not|no longer|only) (?:use|allow|support|commit|write|put|mock)\b"
     rf"|\bwe (?:use|prefer|keep|write|put)\b.*(?:\b{_HERE}\b|, not |instead of|rather than)"
@@ -51,7 +54,8 @@ def typed(prompt: str) -> str:
 
 
 def asks_to_remember(prompt: str) -> bool:
-    return bool(_REMEMBER.search(_QUOTED.sub("", typed(prompt)).replace("’", "'")))
+    own = typed(prompt) or prompt.lstrip()[:MAX_CUE].partition("\n")[0]
+    return bool(_REMEMBER.search(_QUOTED.sub("", own).replace("’", "'")))
 
 
 def standing_instructions(prompt: str) -> Iterator[tuple[str, Kind]]:

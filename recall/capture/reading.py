@@ -156,7 +156,8 @@ class Reading:
                 if finding.draft.kind not in ("convention", "preference")
             ]
             # One that names nothing is about what was said last.
-            recent = [finding for finding in said if finding.exchange >= self.prompts - 1]
+            since = self.prompts - retraction.looks_back
+            recent = [finding for finding in said if finding.exchange >= since]
             last = [finding for finding in recent if finding.turn is recent[-1].turn]
             for finding in [f for f in said if retraction.names(f.draft.text)] or last:
                 if finding.turn:

@@ -8,6 +8,7 @@ from recall.capture.prose import blocks
 from recall.capture.words import content_words
 
 _SHARED_WORDS = 3  # with this many in common, a retraction is about that lesson
+_POINTING = ("that", "this", "it")
 
 _BY_THE_AGENT = re.compile(
     r"\b(?:I (?:was|got (?:that|it|this)) (?:wrong|mistaken|incorrect)|I mis(?:read|diagnosed)"
@@ -29,6 +30,7 @@ _BY_THE_PERSON = re.compile(
 
 class Retraction(NamedTuple):
     words: frozenset[str]
+    looks_back: bool  # it may be about the reply before the prompt, without naming it
 
     def names(self, lesson: str) -> bool:
         return len(self.words.intersection(content_words(lesson))) >= _SHARED_WORDS
@@ -39,5 +41,7 @@ def retractions(message: str, *, by_person: bool = False) -> Iterator[Retraction
     message = message.replace("’", "'")
     if marks.search(message):
         for block in blocks(message):
-            if marks.search(block.text):
-                yield Retraction(frozenset(content_words(marks.sub("", block.text))))
+            if mark := marks.search(block.text):
+                words = frozenset(content_words(marks.sub("", block.text)))
+                # "That's not the cause" is how an agent rules out a guess of the moment.
+                yield Retraction(words, by_person or not mark[0].lower().startswith(_POINTING))

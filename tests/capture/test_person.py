@@ -14,6 +14,7 @@ from recall.capture.person import as_cue, asks_to_remember, standing_instruction
         ("In this repo we keep migrations in plain SQL.", "convention"),
         ("Remember that staging deploys need the VPN.", "convention"),
         ("Remember to run the migrations before every deploy.", "convention"),
+        ("We dropped the cache because it served stale prices.", "convention"),
         ("I prefer small commits over large ones.", "preference"),
     ],
 )
@@ -42,6 +43,7 @@ def test_requests_questions_and_pastes_set_no_rule(prompt):
 
 def test_asking_to_remember_is_told_from_talk_of_remembering():
     assert asks_to_remember("Remember this: staging needs the VPN")
+    assert asks_to_remember("Remember this. " + "It is a long story. " * 50)
     assert asks_to_remember("Good find. Can you remember that?")
     assert not asks_to_remember("Do you remember that bug? I don't remember the fix.")
     assert not asks_to_remember("Add a remember me checkbox")

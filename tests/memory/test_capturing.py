@@ -225,6 +225,11 @@ def test_a_memo_stands_in_for_the_prose_that_it_restates(local, session, stops_b
     assert texts(stop(local, one.agent(f"Memo (discovery): {memo}\nWhen: add a socket"))) == [memo]
 
 
+def test_ruling_out_a_new_guess_retracts_no_earlier_lesson(local, session):
+    one = session().tool().agent(LESSON).person("Now the build is slow.")
+    assert texts(stop(local, one.tool().agent("So that's not the cause."))) == [LESSON]
+
+
 def test_a_retired_or_purged_claim_does_not_come_back(local, session):
     one = session().tool().agent(LESSON).agent(MEMO)
     memo, noticed = stop(local, one)
