@@ -26,7 +26,8 @@ _SAME_FRAME = 0.6  # the share of words in common, in order, above which one tex
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|nothing|nobody|neither|cannot|without|avoid\w*|lacks?|unable|"
-    r"le(?:ft|aves?) out|out of|forbidden|banned|prohibited|stop(?:ped)?(?= \w+ing))\b|n['’]t\b|[不没沒]|ない|ません",
+    r"le(?:ft|aves?) out|out of"
+    r"|forbidden|banned|prohibited|stop(?:ped)?(?= \w+ing))\b|n['’]t\b|[不没沒]|ない|ません",
     re.I,
 )
 _REJECTED = re.compile(
