@@ -14,7 +14,9 @@ def mcp() -> None:
 
     Example: recall --workspace ~/shop mcp
     """
+    import anyio
+
     from recall.mcp.server import open_server
 
     with open_server(Home.from_environment(), terminal.current_folder()) as server:
-        server.run()
+        anyio.run(server.run_stdio_async, backend_options={"use_uvloop": True})
