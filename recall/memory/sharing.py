@@ -174,7 +174,7 @@ def _entry(call: Call, claim: Claim, member: Member) -> TeamEntry:
 
 
 def _retirement(call: Call, claim: Claim, member: Member) -> TeamEntry:
-    history = call.memory.ledger.history(claim.id)
+    history = events.in_force(call.memory.ledger.history(claim.id))
     at, reason = [(e.at, e.event.reason) for e in history if isinstance(e.event, events.Retired)][
         -1
     ]
@@ -199,13 +199,13 @@ def _last_confirmed_version(call: Call, claim: Claim) -> Claim | None:
 
 
 def _first_confirmed(call: Call, claim: Claim) -> float | None:
-    history = call.memory.ledger.history(claim.id)
+    history = events.in_force(call.memory.ledger.history(claim.id))
     return next((e.at for e in history if isinstance(e.event, events.Confirmed)), None)
 
 
 def _was_said_again(call: Call, claim: Claim) -> bool:
     """Confirming or adding a private claim a second time is no decision to share it."""
-    said = [type(entry.event) for entry in call.memory.ledger.history(claim.id)]
+    said = [type(entry.event) for entry in events.in_force(call.memory.ledger.history(claim.id))]
     return bool({events.Confirmed, events.Recurred} & {*said[said.index(events.Confirmed) + 1 :]})
 
 

@@ -85,7 +85,7 @@ class Amendments:
         if heading.replaces:
             own = (correction := self.ledger.claim(heading.id)) and correction.origin != "team"
             return target.superseded_by == heading.id and not own
-        history = [entry.event for entry in self.ledger.history(target.id)]
+        history = [entry.event for entry in events.in_force(self.ledger.history(target.id))]
         reasons = [event.reason or "" for event in history if isinstance(event, events.Retired)]
         return target.state == "retired" and reasons[-1].endswith(_mark(heading))
 

@@ -129,7 +129,7 @@ class Intake:
 
     def _reinstate(self, claim: Claim) -> None:
         if claim.state == "archived":
-            history = [entry.event for entry in self.ledger.history(claim.id)]
+            history = [entry.event for entry in events.in_force(self.ledger.history(claim.id))]
             shelvings = [e for e in history if isinstance(e, events.Archived | events.Withdrawn)]
             if isinstance(shelvings[-1], events.Withdrawn):
                 self.ledger.append(claim.workspace, claim.id, events.Restored())

@@ -147,3 +147,10 @@ def test_people_who_join_and_sign_on_separate_branches_merge_cleanly(author, tmp
         person.memory.close()
     author.pull()
     assert (author.trust().accepted, len(author.live())) == (2, 2)
+
+
+def test_a_private_confirmation_that_was_undone_does_not_keep_a_claim_private(author):
+    claim = remember.confirm_claim(author.call(), propose(author, REDIS))
+    ledger = author.memory.ledger
+    undone = events.Undone((ledger.history(claim.id)[-1].position,))
+    assert confirm(author, ledger.append(claim.workspace, claim.id, undone)).shares
