@@ -10,7 +10,7 @@ PAGE = 50
 MAX_WORDS = 20
 MAX_SCANNED = 1000  # the newest; they are found by a part of a word, and in any state
 MAX_RANKED = 100
-MAX_RELATED = 8
+MAX_RELATED = 5
 
 
 class Found(Struct, frozen=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from recall.claims import events
 from recall.claims.documents import says
+from recall.claims.trust import Weight, weights
 from recall.claims.types import Claim, Evidence
 from recall.memory.call import Call, reads
 
@@ -23,6 +24,7 @@ class Item(Struct, frozen=True):
     claim: Claim
     why: Why
     evidence: list[Evidence]
+    doubts: list[Weight]
     rivals: list[Claim]  # what it may conflict with, or would correct
     injections: int
     documented_in: str | None
@@ -104,7 +106,9 @@ def _items(call: Call, claims: list[Claim], uses: Counter[str]) -> list[Item]:
         history, rivals = call.memory.ledger.history(claim.id), _rivals(call, claim)
         evidence = [said for entry in history if (said := getattr(entry.event, "evidence", None))]
         document = next((name for name, text in documents.items() if says(text, claim.text)), None)
-        items.append(Item(claim, _why(claim, rivals), evidence, rivals, uses[claim.id], document))
+        doubts = [weight for weight in weights(events.in_force(history)) if weight.doubt]
+        why = _why(claim, rivals)
+        items.append(Item(claim, why, evidence, doubts, rivals, uses[claim.id], document))
     return items
 
 

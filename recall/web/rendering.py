@@ -65,6 +65,7 @@ templates.filters.update(
     percent=lambda share: f"{share:.0%}",
     prose=prose,
     sentence=lambda text: text[:1].upper() + text[1:],
+    times=lambda count: {1: "Once", 2: "Twice"}.get(count, f"{count:,} times"),
     thousands=lambda count: f"{count:,}",
 )
 templates.globals.update(

@@ -16,7 +16,8 @@ function fit(area) {
 function settle() {
   all("textarea").filter(visible).forEach(fit);
   const current = document.querySelector(".queue [aria-current]");
-  if (current) current.closest("ol").scrollTop = current.offsetTop - 200;
+  const list = current?.closest("ol");
+  if (list) list.scrollTop = current.offsetTop - list.clientHeight * 0.6;
 }
 
 function focusOn(element) {

@@ -1,0 +1,127 @@
+"""Every page of `recall ui`, from request to last byte, at 10,000 and at 100,000 claims.
+
+Both stores are given the same signs of use: corrections, a drifted source, and twelve weeks of
+prompts. They are asked in turn, so that both meet the same noise.
+"""
+
+import http.client
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+from urllib.parse import urlencode, urlsplit
+
+from bench.stores import store
+from bench.timing import percentile, varied_prompts
+from recall.claims.recalls import Recall
+from recall.claims.types import Actor, Draft
+from recall.daemon import launch
+from recall.daemon.door import Door
+from recall.memory import remember, states, status
+from recall.memory.call import Call
+from recall.memory.service import Memory
+
+SIZES = (10_000, 100_000)
+ROUNDS = 21
+CORRECTIONS = 40
+PROMPTS = 3000
+ALLOWED_MS = 100
+TYPED = ("doc", "docker", "docker image", "list files by si", "git", "archive a folder", "ssh key")
+
+
+def put_to_use(copy, prompts, cleanup):
+    """Returns the id of a claim whose source has drifted."""
+    source = copy.project / "page-benchmark.py"
+    cleanup.callback(source.unlink)
+    source.write_text("".join(f"LIMIT_{n} = {n}\n" for n in range(300)))
+    with closing(Memory(copy.home, writable=True)) as memory:
+        call = Call(memory, Actor("bench", person=True), copy.project, writing=True)
+        claims = memory.ledger.claims(call.scope, limit=500)
+        for old in claims[:CORRECTIONS]:
+            states.correct(call, old.id, states.Edit(f"{old.text} Only on Linux."))
+        drifted = remember.add(call, Draft("The limits are fixed.", files=(str(source),))).claim
+        for n, prompt in enumerate(prompts):
+            recall = Recall(
+                at=time.time() - n * 80 * 86_400 / len(prompts),
+                workspace=call.workspace,
+                door="hook",
+                occasion="prompt",
+                query=prompt[:200],
+                claims=() if n % 3 else (claims[n % len(claims)].id,),
+                session=f"session {n // 20}",
+            )
+            memory.activity.log(recall)
+    source.write_text(source.read_text().replace("0\n", "1\n"))
+    return drifted.id
+
+
+def open_page(copy, cleanup):
+    """Returns a function that fetches one page, and gives the milliseconds that it took."""
+    command = [sys.executable, "-P", "-m", "recall", "ui"]
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    cleanup.callback(launch.stop, copy.home)
+    process = subprocess.Popen(command, cwd=copy.project, env=copy.environment, **options)
+    cleanup.enter_context(process)
+    cleanup.callback(process.terminate)
+    link = urlsplit(process.stdout.readline().strip())
+    Door(copy.home, Actor("bench"), copy.project).run(status.warm)
+
+    def get(path, **headers):
+        with closing(http.client.HTTPConnection(link.netloc)) as connection:
+            connection.request("GET", path, headers=headers)
+            response = connection.getresponse()
+            return response, response.read().decode()
+
+    entry, _ = get(f"/?{link.query}")
+
+    def fetch(page, expected):
+        started = time.perf_counter()
+        path = f"{entry.headers['location']}here/{page}"
+        response, html = get(path, cookie=entry.headers["set-cookie"].partition(";")[0])
+        assert (response.status, expected in html) == (200, True), page
+        return (time.perf_counter() - started) * 1000
+
+    return fetch
+
+
+def pages(drifted, turn, prompt):
+    """By name: the address, and something that the page must hold."""
+    return {
+        "review": ("review", "Evidence"),
+        "memory": ("memory", "data-row"),
+        "memory, page 20": ("memory?page=19", "data-row"),
+        "memory, every state": ("memory?state=all", "data-row"),
+        "memory, a rare kind": ("memory?kind=decision", "No claim matches"),
+        "memory, a rare origin": ("memory?origin=hand", "data-row"),
+        "memory, drifted": ("memory?state=drifted", "source changed"),
+        "search": (f"memory?{urlencode({'q': TYPED[turn % len(TYPED)]})}", "data-row"),
+        "claim": (f"claims/{drifted}", 'class="added"'),
+        "try a prompt": (f"try?{urlencode({'prompt': prompt[:2000]})}", "would"),
+        "positions": ("positions", "timeline"),
+        "activity": ("activity", "Most used"),
+    }
+
+
+def test_pages(benchmark, data, report, tmp_path_factory):
+    prompts, times = varied_prompts(data, PROMPTS), {}
+    with ExitStack() as cleanup:
+        served = []
+        for size in SIZES:
+            copy = store(data, size, cues=True).copy_to(tmp_path_factory.mktemp("r") / "home")
+            served.append((size, put_to_use(copy, prompts, cleanup), open_page(copy, cleanup)))
+
+        def browse():
+            for turn in range(ROUNDS):
+                for size, drifted, fetch in served:
+                    for name, page in pages(drifted, turn, prompts[turn]).items():
+                        times.setdefault(name, {}).setdefault(size, []).append(fetch(*page))
+
+        benchmark.pedantic(browse)
+    slow = []
+    for name, by_size in times.items():
+        small, large = (percentile(by_size[size], 50) for size in SIZES)
+        p95, p95_large = (percentile(by_size[size], 95) for size in SIZES)
+        report(page=name, p50=small, p95=p95, p50_100k=large, p95_100k=p95_large, x=large / small)
+        if small >= ALLOWED_MS or large > 2 * small:
+            slow.append(name)
+    assert not slow

@@ -1,0 +1,74 @@
+"""The page on a real port, in this process, and a real browser to look at it."""
+
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from recall.claims.types import Actor
+from recall.daemon.door import Door
+from recall.web.server import Page
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except Error as error:
+            cause = error.message.splitlines()[0]
+            pytest.skip(f"no browser ({cause}): install chromium, or: playwright install chromium")
+        expect.set_options(timeout=PATIENCE_MS)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def serve(home, project, local):
+    """`serve()` ends the test's own writing to the memory, and starts the page."""
+    running = []
+
+    def start(*, person=True, door=None, **options):
+        local.close()
+        server = Page(door or Door(home, Actor("page", person), project), **options)
+        server.thread = threading.Thread(target=server.run_until_idle)
+        server.thread.start()
+        running.append(server)
+        return server
+
+    yield start
+    for server in running:
+        server.should_exit = True
+        server.thread.join()
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """`visit("memory")` is a tab on that page. A script's error or a blocked load fails it."""
+    context, faults = browser.new_context(), []
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+
+    def open_tab(address="review", **options):
+        server, tab = serve(**options), context.new_page()
+        tab.server, tab.base = server, f"{server.access.origin}{server.access.prefix}/here/"
+        tab.goto(server.access.link)
+        if address != "review":
+            tab.goto(tab.base + address)
+        return tab
+
+    yield open_tab
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def person(home, project):
+    """A second door, as a terminal beside the browser would be."""
+    door = Door(home, Actor("cli", person=True), project)
+    yield door
+    door.close()

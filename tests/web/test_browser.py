@@ -1,0 +1,212 @@
+"""What a person does on the page, in headless Chromium."""
+
+import time
+
+from cryptography.hazmat.primitives import serialization
+from playwright.sync_api import expect
+
+from recall.claims import events
+from recall.claims.recalls import Recall
+from recall.claims.types import Actor, Draft, Evidence
+from recall.daemon.door import Door
+from recall.memory import browsing, notes, remember, states
+from tests import teams
+from tests.harness import commit, make_repository
+
+REDIS = "The integration tests need a running Redis."
+PROMPT = "why do the integration tests fail to reach Redis?"
+MARKUP = '</textarea>"><img src=x onerror=alert(1)><script>alert(1)</script>'
+
+
+def held(door):
+    claims = door.run(browsing.list_claims, browsing.Filter(states=()))
+    return {claim.text: claim.state for claim in claims}
+
+
+def press(tab, key, notice):
+    tab.keyboard.press(key)
+    expect(tab.locator(".notice:visible")).to_contain_text(notice)
+
+
+def log_injection(local, claim, prompt):
+    fields = {"door": "hook", "occasion": "prompt", "query": prompt, "claims": (claim.id,)}
+    local.memory.activity.log(Recall(at=time.time(), workspace=claim.workspace, **fields))
+
+
+def test_a_proposal_is_edited_in_place_and_confirmed(local, visit, person):
+    local.add("Deploys need teh VPN.", evidence=Evidence("one", quote="It timed out at home."))
+    tab = visit()
+    expect(tab.locator(".evidence")).to_contain_text("It timed out at home.")
+    expect(tab.locator(".sharing:visible")).to_contain_text("It is not shared with a team.")
+    tab.keyboard.press("e")
+    tab.keyboard.press("Control+a")
+    tab.keyboard.type("Deploys require the VPN.")  # its r, s, u and e are letters, not commands
+    tab.get_by_label("Because").fill("The registry is internal.")
+    tab.get_by_label("Recall it when").fill("a deploy times out\n\nrelease from home")
+    press(tab, "Control+Enter", "Saved and confirmed")
+    expect(tab.get_by_text("Nothing waits for you")).to_be_visible()
+    [claim] = person.run(browsing.list_claims, browsing.Filter())
+    assert (claim.text, claim.state) == ("Deploys require the VPN.", "confirmed")
+    assert claim.reason == "The registry is internal."
+    assert claim.when == ("a deploy times out", "release from home")
+
+
+def test_keys_move_skip_confirm_retire_and_undo(local, visit, person):
+    third, second, first = (local.add(f"Lesson {n}.\nIt has two lines.").text for n in "321")
+    tab = visit()
+    for key, shown in (("j", second), ("k", first), ("s", second)):
+        tab.keyboard.press(key)
+        expect(tab.get_by_label("Claim")).to_have_value(shown)
+        tab.wait_for_load_state()
+    expect(tab.locator(".queue li").last).to_contain_text("skipped")
+    press(tab, "c", "Confirmed")
+    press(tab, "r", "Retired")
+    assert held(person) == {first: "proposed", second: "confirmed", third: "retired"}
+    press(tab, "u", "is not retired")
+    expect(tab.get_by_label("Claim")).to_have_value(third)
+    press(tab, "u", "is not confirmed")
+    assert set(held(person).values()) == {"proposed"}
+
+
+def test_a_conflict_stands_side_by_side_and_either_can_go(local, visit, person):
+    old, new = local.add("Use port 8080.", person=True), local.add("Use port 9090.")
+    local.memory.ledger.append(new.workspace, new.id, events.Conflicted(old.id))
+    tab = visit()
+    left, right = (card.bounding_box() for card in tab.locator(".sides .card").all())
+    assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
+    tab.get_by_role("button", name="Retire this one").click()
+    expect(tab.get_by_role("heading", name="Proposed")).to_be_visible()
+    assert held(person) == {old.text: "retired", new.text: "proposed"}
+
+
+def test_a_correction_stands_in_front_of_the_old_version(local, visit, clock):
+    clock.time = time.time() - 60
+    old = local.add("Use port 8080.", person=True)
+    tab = visit(f"claims/{old.id}")
+    tab.keyboard.press("e")
+    tab.get_by_label("Claim").fill("Use port 9090.")
+    tab.get_by_role("button", name="Save and confirm").click()
+    expect(tab.locator("h1")).to_have_text("Use port 9090.")
+    expect(tab.locator(".behind")).to_contain_text("Use port 8080.")
+    tab.get_by_role("link", name="Positions").click()
+    expect(tab.locator(".timeline .words")).to_have_text(["Use port 8080.", "Use port 9090."])
+
+
+def test_typed_text_outlives_a_refusal_a_stale_page_and_a_stopped_server(local, visit, person):
+    claim = local.add("We use port 8080.", kind="decision", reason="It is free.")
+    tab = visit()
+    tab.get_by_label("Claim").fill("We use port 9090.")
+    tab.get_by_label("Because").fill("")
+    press(tab, "Control+Enter", "a decision needs its reason")
+    tab.get_by_label("Because").fill("The other is taken.")
+    person.run(states.correct, claim.id, states.Edit("We use port 7070."))
+    press(tab, "Control+Enter", "has changed since this page was loaded")
+    expect(tab.locator("h1")).to_have_text("We use port 7070.")
+    assert "We use port 9090." not in held(person)
+    tab.server.should_exit = True
+    tab.server.thread.join()
+    tab.get_by_label("Claim").focus()
+    tab.keyboard.press("Control+Enter")
+    expect(tab.locator("#trouble")).to_contain_text("recall ui has stopped")
+    expect(tab.get_by_label("Claim")).to_have_value("We use port 9090.")
+    expect(tab.get_by_label("Because")).to_have_value("The other is taken.")
+
+
+def test_search_follows_the_typing_the_filters_and_the_workspace(local, visit, scratch):
+    local.add(REDIS)
+    local.add("Prices are stored as cents.", kind="convention")
+    local.add("Invoices are immutable.", folder=make_repository(scratch / "billing"))
+    tab = visit("memory")
+    rows = tab.locator("#results .words")
+    expect(rows).to_have_count(2)
+    tab.keyboard.press("/")
+    tab.keyboard.type("redi")
+    expect(rows.first.locator("mark")).to_have_text("Redi")
+    tab.get_by_label("Search").fill("")
+    tab.get_by_label("Kind").select_option("convention")
+    expect(rows).to_have_text(["Prices are stored as cents."])
+    tab.locator(".switch summary").click()
+    tab.get_by_role("link", name="billing").click()
+    expect(rows).to_have_text(["Invoices are immutable."])
+
+
+def test_drift_is_a_coloured_diff_and_only_what_was_seen_is_reaffirmed(local, visit, project):
+    source = project / "pool.py"
+    source.write_text("SIZE = 20\n")
+    commit(project)
+    local.add("The pool holds 20.", files=(str(source),), person=True)
+    source.write_text("SIZE = 32\n")
+    tab = visit("memory?state=drifted")
+    tab.get_by_role("link", name="The pool holds 20.").click()
+    removed, added = tab.locator(".diff .removed"), tab.locator(".diff .added")
+    expect(removed).to_contain_text("SIZE = 20")
+    colour = "row => getComputedStyle(row).backgroundColor"
+    tab.wait_for_load_state()
+    assert removed.evaluate(colour) != added.evaluate(colour)
+    source.write_text("SIZE = 640\n")
+    tab.get_by_role("button", name="It still holds").click()
+    expect(added).to_contain_text("SIZE = 640")
+    tab.get_by_role("button", name="It still holds").click()
+    expect(tab.locator(".sources")).to_contain_text("as it was read")
+
+
+def test_a_vote_moves_trust_and_a_prompt_can_be_tried_live(local, visit, person):
+    claim = local.add(REDIS, person=True)
+    log_injection(local, claim, PROMPT)
+    tab = visit("activity")
+    for vote, direction in (("Bad", -1), ("Good", 1)):
+        tab.get_by_role("button", name=vote).click()
+        expect(tab.get_by_role("button", pressed=True)).to_have_text(vote)
+        assert (person.run(browsing.show, claim.id).claim.trust - claim.trust) * direction > 0
+    tab.goto(tab.base + "try")
+    tab.get_by_label("Prompt").fill(PROMPT)
+    expect(tab.locator(".passes")).to_contain_text(REDIS)
+    assert tab.url == tab.base + "try"
+
+
+def test_markup_is_text_on_every_page_and_none_overflows_a_phone(local, visit, project, scratch):
+    name = "<img src=x onerror=alert(1)>"
+    (scratch / "notes").mkdir()
+    sources = (project / f"{name}.py", scratch / "notes" / f"{name}.md")
+    for source in sources:
+        source.write_text("before\n")
+    local.run(notes.add_vault, str(scratch / "notes"))
+    local.add("Elsewhere.", folder=make_repository(scratch / name))
+    words = dict.fromkeys(("reason", "title", "topic"), MARKUP)
+    files, said = (str(sources[0]), f"[[{name}]]"), Evidence(MARKUP, branch=MARKUP, quote=MARKUP)
+    claim = local.add(f"{MARKUP} `{MARKUP}`", when=(MARKUP,), files=files, evidence=said, **words)
+    log_injection(local, claim, MARKUP)
+    for source in sources:
+        source.write_text(MARKUP)
+    tab = visit()
+    tab.set_viewport_size({"width": 360, "height": 740})
+    expect(tab.get_by_label("Because")).to_have_value(MARKUP)
+    pages = ("review", f"memory?q={MARKUP}", f"try?prompt={MARKUP}", "positions", "activity")
+    for address in (*pages, f"claims/{name}", f"claims/{claim.id}"):
+        tab.goto(tab.base + address)
+        assert name in tab.locator("main").inner_text(), address
+        assert tab.locator("body img, body script").count() == 0, address
+        assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+    expect(tab.locator(".diff .added")).to_contain_text([MARKUP, MARKUP])
+
+
+def test_confirming_signs_only_as_the_page_said_it_would(visit, scratch):
+    [author] = teams.form_team(scratch / "team", "author")
+    lock = serialization.BestAvailableEncryption(b"open sesame")
+    locked = author.key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, lock
+    )
+    (author.home.folder / "signing_key").write_bytes(locked)
+    drafts = Draft("Lesson two."), Draft("Lesson one.")
+    shared, private = (remember.add(author.call(person=False), d).claim for d in drafts)
+    author.memory.close()
+    tab = visit(door=Door(author.home, Actor("page", person=True), author.root))
+    expect(tab.locator(".sharing:visible")).to_contain_text("shared with the team, signed by The")
+    press(tab, "p", "Confirmed")
+    tab.keyboard.press("c")
+    for passphrase, notice in (("wrong", "does not open"), ("open sesame", "Undo cannot take")):
+        assert not author.file(shared).exists()
+        tab.get_by_label("Passphrase").fill(passphrase)
+        press(tab, "Enter", notice)
+    assert (author.file(shared).exists(), author.file(private).exists()) == (True, False)
+    expect(tab.locator("#undo")).to_have_count(0)
