@@ -56,31 +56,34 @@ class Feed:
         """Whether `settle` has been through the partition that is loaded."""
         return self._checked is self.partition
 
-    def follow(self, seconds: float | None = None) -> bool:
-        """Take in the ledger's changes. Given a time, only a few. True if none is left."""
+    @property
+    def is_current(self) -> bool:
         partition = self.partition
-        if partition is not None and not partition.is_in_place():
-            self._unload(partition)
-        elif partition is not None and not self._lags(partition):
-            return True
-        elif partition is not None and seconds is not None and not self._is_close(partition):
-            return False
-        # What a caller's open transaction shows may yet be rolled back.
-        committed = not self._memory.ledger.database.in_transaction
-        if not self._following.acquire(timeout=-1 if seconds is None else seconds):
-            return False
-        try:
-            self._attempt(lambda loaded: self._pull(loaded, seconds is None) if committed else None)
-        finally:
-            self._following.release()
-        return self.partition is not None and not self._lags(self.partition)
+        return partition is not None and partition.is_in_place() and not self._lags(partition)
 
-    def embed(self, embedder: Embedder, most: int, seconds: float | None = None) -> None:
+    @property
+    def is_far_behind(self) -> bool:
+        partition = self.partition
+        return partition is not None and partition.is_in_place() and not self._is_close(partition)
+
+    def follow(self, *, however_many: bool = True) -> None:
+        """Load the partition and take in the ledger's changes, or only if they are few."""
+        if self.is_current:
+            return
+        with self._following:
+            if self.partition is not None and not self.partition.is_in_place():
+                self._unload(self.partition)
+            # What a caller's open transaction shows may yet be rolled back.
+            if self._memory.ledger.database.in_transaction:
+                self._loaded()
+            else:
+                self._attempt(lambda partition: self._pull(partition, however_many))
+
+    def embed(self, embedder: Embedder, most: int) -> None:
         def step(partition: Partition) -> None:
-            with self._holding(self._embedding, partition, seconds) as held:
-                if held:
-                    pause = self._pause if self.unembedded > FEW_EVENTS else no_pause
-                    partition.embed(embedder, most, pause)
+            with self._holding(self._embedding, partition):
+                pause = self._pause if self.unembedded > FEW_EVENTS else no_pause
+                partition.embed(embedder, most, pause)
 
         self._attempt(step)
 
@@ -231,17 +234,11 @@ class Feed:
                 yield
 
     @contextmanager
-    def _holding(
-        self, lock: "threading.Lock", partition: Partition, seconds: float | None = None
-    ) -> Iterator[bool]:
-        held = lock.acquire(timeout=-1 if seconds is None else seconds)
-        try:
+    def _holding(self, lock: "threading.Lock", partition: Partition) -> Iterator[None]:
+        with lock:
             if self._halting or partition is not self.partition:
                 raise _HaltedError
-            yield held
-        finally:
-            if held:
-                lock.release()
+            yield
 
     def _pause(self) -> None:
         if self._halting:

@@ -1,14 +1,14 @@
 """The indexes as the use cases see them: loaded on demand, up to date, and never in a prompt's way.
 
-A caller with a deadline does only the little indexing that fits in it, and leaves the rest to the
-background. Without the model, keywords answer alone, and vectors catch up once it has come.
+A caller with a deadline waits only for the little indexing that fits in it, and leaves the rest to
+the background. Without the model, keywords answer alone, and vectors catch up once it has come.
 """
 
 import logging
 import threading
 import time
 from collections.abc import Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from recall.search.partition import Partition
 
 # The most claims that a caller embeds for itself. Any more are found by keywords for now.
-EMBEDDED_FOR_A_PROMPT = 2
 EMBEDDED_AFTER_A_WRITE = 32
 EMBEDDED_FOR_A_SEARCH = 1000
 EMBEDDED_BETWEEN_REPORTS = 256
@@ -40,6 +39,7 @@ class Indexes:
         self._model = ModelLoader(may_write=memory.writable)
         self._feeds: dict[str, Feed] = {}
         self._lock = threading.Lock()
+        self._urgent = ThreadPoolExecutor(4, "urgent index")  # unlike a lane, never gives way
         self._download: Future[None] | None = None
         self._next_download = 0.0
 
@@ -55,14 +55,22 @@ class Indexes:
         self, workspaces: Iterable[str], deadline: float | None = None
     ) -> list["Partition"]:
         """Those that hold claims: up to date, or with a deadline, as near as it allows."""
+        feeds = self._feeds_of(workspaces, load_model=True)
+        behind = [feed for _, feed in feeds if feed.unembedded or not feed.is_current]
+        if deadline is None:
+            for feed in behind:
+                self._ready_for_a_search(feed)
+        elif behind:
+            # On other threads, since no write to disk can be held to a deadline.
+            near = filter(self._is_nearly_ready, behind)
+            jobs = [self._urgent.submit(self._ready_for_a_prompt, feed) for feed in near]
+            wait(jobs, _share_of(deadline))
         found = []
-        for workspace, feed in self._feeds_of(workspaces, load_model=True):
-            current = feed.follow(_share_of(deadline))
-            if feed.unembedded:
-                self._embed_for_caller(feed, deadline)
-            if not current or feed.unembedded or not feed.is_settled:
+        for workspace, feed in feeds:
+            if feed in behind or not feed.is_settled:
                 self._memory.index_later([workspace])
-            if partition := feed.partition:
+            # Keywords whose files were cut short must not be searched before they are replaced.
+            if (partition := feed.partition) and (feed not in behind or partition.is_in_place()):
                 found.append(partition)
         return found
 
@@ -88,8 +96,7 @@ class Indexes:
         """After a write in the daemon. Long work goes to other lanes, so that this one is quick."""
         for workspace, feed in self._feeds_of(workspaces):
             feed.follow()
-            if feed.unembedded <= EMBEDDED_AFTER_A_WRITE and self._model.embedder:
-                feed.embed(self._model.embedder, EMBEDDED_AFTER_A_WRITE)
+            self._embed_a_few(feed)
             rest = partial(self.catch_up, [workspace])
             self._memory.later(rest, lane="embed", key=("embed", workspace))
 
@@ -109,8 +116,7 @@ class Indexes:
                 progress(max(total - sum(map(_unembedded, feeds)), 0), total)
         for feed in feeds:
             self._settle_later(feed)
-        if total > EMBEDDED_BETWEEN_REPORTS:
-            _release_free_memory()
+        _release_free_memory()
 
     def rebuild(self, workspace: str) -> None:
         """Make its files anew, with no byte of a purged claim. The vectors are carried over."""
@@ -143,6 +149,7 @@ class Indexes:
 
     def close(self) -> None:
         """Everything is saved as it changes, so there is only memory to give up."""
+        self._urgent.shutdown(cancel_futures=True)
         self._feeds.clear()
 
     def _feeds_of(
@@ -162,14 +169,26 @@ class Indexes:
         feed.used = time.monotonic()
         return feed
 
-    def _embed_for_caller(self, feed: "Feed", deadline: float | None) -> None:
-        most = EMBEDDED_FOR_A_SEARCH if deadline is None else EMBEDDED_FOR_A_PROMPT
+    def _ready_for_a_search(self, feed: "Feed") -> None:
+        feed.follow()
         # A process that saves its work gets through a long backlog a search at a time.
-        chips_away = self._memory.writable and not self._memory.resident and deadline is None
-        if feed.unembedded <= most or chips_away:
-            embedder = self.embedder() if deadline is None else self._model.embedder
-            if embedder:
-                feed.embed(embedder, most, _share_of(deadline))
+        chips_away = self._memory.writable and not self._memory.resident
+        worth_it = feed.unembedded and (feed.unembedded <= EMBEDDED_FOR_A_SEARCH or chips_away)
+        if worth_it and (embedder := self.embedder()):
+            feed.embed(embedder, EMBEDDED_FOR_A_SEARCH)
+
+    def _is_nearly_ready(self, feed: "Feed") -> bool:
+        if feed.is_current:
+            return self.model_loaded and feed.unembedded <= EMBEDDED_AFTER_A_WRITE
+        return not feed.is_far_behind
+
+    def _ready_for_a_prompt(self, feed: "Feed") -> None:
+        feed.follow(however_many=False)
+        self._embed_a_few(feed)
+
+    def _embed_a_few(self, feed: "Feed") -> None:
+        if 0 < feed.unembedded <= EMBEDDED_AFTER_A_WRITE and self._model.embedder:
+            feed.embed(self._model.embedder, EMBEDDED_AFTER_A_WRITE)
 
     def _holds_erased(self, feed: "Feed") -> bool:
         partition = feed.partition
@@ -217,7 +236,7 @@ class Indexes:
 
 def _share_of(deadline: float | None) -> float | None:
     """The seconds that one wait may take, which leaves most of the time for the search."""
-    return None if deadline is None else max(deadline - time.monotonic(), 0) / 4
+    return None if deadline is None else max(deadline - time.monotonic(), 0) / 3
 
 
 def _unembedded(feed: "Feed") -> int:
