@@ -7,21 +7,25 @@ rest of a large store. The real prompts of DATA/capture are never fitted on.
 """
 
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import typer
 
-from bench import stores
-from bench.labelled import DISTRACTORS, read_projects
-from bench.trials import RememberingEmbedder, Trial, own_projects, telling_terms, trials
-from recall.memory.service import Memory
+from bench.labelled import read_projects
+from bench.trials import (
+    STRANGER,
+    RememberingEmbedder,
+    Trial,
+    distractors,
+    own_projects,
+    telling_terms,
+    trials,
+)
 from recall.search.gate import WEIGHTS_FILE, Logistic, Weights
-from recall.search.partition import Partition
 
-THRESHOLD = 0.22
+THRESHOLD = 0.18
 BY_MODEL = (
     *("fit", "rivals", "stakes", "cosine", "even cosine", "echo", "reverse", "mean reverse"),
     *("crowding", "shared alone", "best shared", "keyword rivals"),
@@ -31,17 +35,24 @@ BY_KEYWORDS = (
     *("shared", "shared alone", "shared count", "prompt covered", "keyword rivals"),
     *("claim length", "store size", "small store", "pasted"),
 )
-# With no cues fewer claims stand out, so a little more doubt is accepted. In log odds.
-LEANS = {"cued": 0.0, "uncued": 0.3, "keywords": 0.0}
-STORE_SHARES = {"whole": 2.0, "large": 1.0, "small": 0.5, "small, lacking": 1.0, "lacking": 0.25}
+STORE_SHARES = {
+    "whole": 2.0,
+    "small": 0.5,
+    "small, lacking": 1.0,
+    "lacking": 0.25,
+    # Many a distractor does answer a prompt, though no label says so.
+    "large": 0.25,
+    "large, cued": 0.25,
+}
 STAKES_RIDGE = 2.0
 NEWTON_STEPS = 12
 
 
-def collect(data: Path, distractors: Partition) -> list[Trial]:
+def collect(data: Path) -> list[Trial]:
     embedder = RememberingEmbedder()
     projects = read_projects(data / "tasks") + own_projects()
-    return [trial for project in projects for trial in trials(project, embedder, distractors)]
+    rest = [distractors(data, cues=cues) for cues in (False, True)]
+    return [trial for project in projects for trial in trials(project, embedder, rest)]
 
 
 def fit(examples: list[Trial]) -> Weights:
@@ -68,6 +79,7 @@ def _stakes(examples: list[Trial], without: str | None = None) -> np.ndarray:
         trial.prompt.text: trial
         for trial in examples
         if trial.vector is not None and trial.prompt.text not in held_out
+        if trial.prompt.style != STRANGER
     }
     vectors = np.array([trial.vector for trial in prompts.values()], float)
     labels = np.array([bool(trial.prompt.relevant) for trial in prompts.values()], float)
@@ -80,7 +92,7 @@ def _logistic(examples: list[Trial], model: str, names: tuple[str, ...]) -> Logi
     """Newton's method, with a light penalty on the weights of the standardised features."""
     chosen = [trial for trial in examples if trial.model == model]
     table = np.column_stack([_column(chosen, (t.features[name] for t in chosen)) for name in names])
-    shares = _column(chosen, (STORE_SHARES[trial.store] for trial in chosen))
+    shares = _column(chosen, map(_share, chosen))
     labels = np.concatenate([trial.relevant for trial in chosen])
     mean, spread = table.mean(axis=0), table.std(axis=0)
     table = np.column_stack([(table - mean) / spread, np.ones(len(table))])
@@ -92,8 +104,16 @@ def _logistic(examples: list[Trial], model: str, names: tuple[str, ...]) -> Logi
         slope = table.T @ (shares * (chance - labels)) + penalty @ weights
         weights -= np.linalg.solve(curvature, slope)
     scaled = weights[:-1] / spread
-    bias = weights[-1] - scaled @ mean + LEANS[model]
+    bias = weights[-1] - scaled @ mean
     return Logistic(round(float(bias), 3), dict(zip(names, scaled.round(3).tolist(), strict=True)))
+
+
+def _share(trial: Trial) -> float:
+    if trial.store == "large" and trial.prompt.style == "plain":
+        return 1.0  # a plain match must be heard in any crowd
+    # The author of our own prompts could see the cues, so the others count double.
+    own = any(project.name == trial.project for project in own_projects())
+    return STORE_SHARES[trial.store] * (1 if own else 2)
 
 
 def _column(chosen: list[Trial], values: Iterable) -> np.ndarray:
@@ -111,10 +131,7 @@ def write(weights: Weights) -> None:
 
 
 def main(data: Path) -> None:
-    kept = stores.store(data, DISTRACTORS, cues=False)
-    with closing(Memory(kept.home, writable=False)) as memory:
-        [distractors] = memory.indexes.partitions(memory.workspaces.roots())
-        write(fit(collect(data, distractors)))
+    write(fit(collect(data)))
 
 
 if __name__ == "__main__":

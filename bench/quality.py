@@ -148,8 +148,7 @@ def measure_ranking(memory: Memory, data: Path) -> Iterator[bool]:
 
 
 def measure_gate(memory: Memory, data: Path, large: Store) -> Iterator[bool]:
-    [distractors] = memory.indexes.partitions([large.call.workspace])
-    examples = fit_gate.collect(data, distractors)
+    examples = fit_gate.collect(data)
     foreign = read_rows(data / "capture" / "prompts.jsonl", Prompt)
     answers = defaultdict(list)
     for project in read_projects(data / "tasks"):

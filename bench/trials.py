@@ -10,12 +10,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, cycle, pairwise, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bench.labelled import OWN_DATA, Lesson, Project, Prompt, read_projects, read_rows
+from bench import stores
+from bench.labelled import DISTRACTORS, OWN_DATA, Lesson, Project, Prompt, read_projects, read_rows
 from recall.claims.types import Claim, Ref
+from recall.memory.service import Memory
 from recall.search.embedder import Embedder, Embedding
 from recall.search.features import Features, keyword_features, model_features
 from recall.search.gate import SHORTLISTED
@@ -27,6 +30,8 @@ from recall.search.shortlist import Shortlist, Source
 
 SMALL_STORES = (5, 1, 5, 3, 5, 10)
 CONVERSATION_A_PROJECT = 40
+STRANGER = "stranger"  # the style of a prompt that was written for another project
+STRANGERS_A_PROJECT = 15
 COMMON = 3  # a term in no more prompts than this is as telling as any
 
 
@@ -85,9 +90,24 @@ def indexed(lessons: list[Lesson], embedder: Embedder, *, cues: bool) -> Partiti
     return partition
 
 
-def trials(project: Project, embedder: Embedder, distractors: Partition) -> Iterator[Trial]:
+def distractors(data: Path, *, cues: bool) -> Partition:
+    """The rest of a large store."""
+    kept = stores.store(data, DISTRACTORS, cues=cues)
+    memory = Memory(kept.home, writable=False)
+    [partition] = memory.indexes.partitions(memory.workspaces.roots())
+    return partition
+
+
+def trials(project: Project, embedder: Embedder, rest: list[Partition]) -> Iterator[Trial]:
     chance = random.Random(project.name)
     prompts = project.prompts + chance.sample(conversation(), CONVERSATION_A_PROJECT)
+    elsewhere = [
+        Prompt(prompt.text, style=STRANGER)
+        for other in read_projects(OWN_DATA / "projects")
+        for prompt in other.prompts
+        if other.name != project.name
+    ]
+    prompts += chance.sample(elsewhere, STRANGERS_A_PROJECT)
     shuffled = chance.sample(project.lessons, len(project.lessons))
     starts = takewhile(len(shuffled).__gt__, accumulate(cycle(SMALL_STORES), initial=0))
     groups = [shuffled[start:stop] for start, stop in pairwise([*starts, None])]
@@ -95,19 +115,21 @@ def trials(project: Project, embedder: Embedder, distractors: Partition) -> Iter
         whole = indexed(project.lessons, embedder, cues=cues)
         small = [({one.id for one in group}, indexed(group, embedder, cues=cues)) for group in groups]
         for prompt in prompts:
-            stores = {"whole": [_all_of(whole)], "large": [_all_of(whole), _all_of(distractors)]}
+            met = {"whole": [_all_of(whole)], "large": [_all_of(whole), _all_of(rest[0])]}
+            if cues:
+                met["large, cued"] = [_all_of(whole), _all_of(rest[1])]
             holding = [part for ids, part in small if ids & prompt.relevant]
             lacking = [part for ids, part in small if not ids & prompt.relevant]
-            stores["small, lacking"] = [_all_of(chance.choice(lacking))] if lacking else []
+            met["small, lacking"] = [_all_of(chance.choice(lacking))] if lacking else []
             if holding:
-                stores["small"] = [_all_of(chance.choice(holding))]
-                stores["lacking"] = [(whole, whole.eligible(without=prompt.relevant))]
-            for store, sources in stores.items():
-                for model, *outcome in _try(prompt, sources, embedder, "cued" if cues else "uncued"):
+                met["small"] = [_all_of(chance.choice(holding))]
+                met["lacking"] = [(whole, whole.eligible(without=prompt.relevant))]
+            for store, sources in met.items():
+                for model, *outcome in _try(prompt, sources, embedder):
                     yield Trial(model, project.name, store, prompt, *outcome)
 
 
-def _try(prompt: Prompt, sources: list[Source], embedder: Embedder, model: str) -> Iterator[tuple]:
+def _try(prompt: Prompt, sources: list[Source], embedder: Embedder) -> Iterator[tuple]:
     reading = read_prompt(prompt.text)
     if is_chatter(reading):
         return
@@ -119,10 +141,11 @@ def _try(prompt: Prompt, sources: list[Source], embedder: Embedder, model: str) 
         shortlist = Shortlist(sources, reading.terms, embedding.vector, SHORTLISTED)
         keywords = keyword_features(shortlist, reading, telling_terms())
         features = model_features(shortlist, embedding, match(embedding, shortlist.passages()), keywords)
-        # The distractors have no cues, so they are no examples for the model that judges cues.
-        kept = np.array([model == "uncued" or bool(claim.when) for claim in shortlist.claims])
-        features = {name: np.broadcast_to(value, len(kept))[kept] for name, value in features.items()}
-        yield model, embedding.vector, features, _labels(shortlist, prompt)[kept]
+        cued = np.array([bool(claim.when) for claim in shortlist.claims])
+        for model, kept in (("cued", cued), ("uncued", ~cued)):
+            if kept.any():
+                own = {name: (np.zeros(len(kept)) + value)[kept] for name, value in features.items()}
+                yield model, embedding.vector, own, _labels(shortlist, prompt)[kept]
 
 
 def _labels(shortlist: Shortlist, prompt: Prompt) -> np.ndarray:
