@@ -67,7 +67,7 @@ class Door:
                         Result, wire.decode(done.result, wire.shapes_of(use_case)["return"])
                     )
             elif lock := self._lock(use_case):
-                with lock, closing(self._open(writable=True)) as memory:
+                with lock, closing(self._open_locked(use_case)) as memory:
                     return here(memory)
             elif not use_case.writes:
                 return here(self._reader)
@@ -85,6 +85,14 @@ class Door:
     @cached_property
     def _reader(self) -> "Memory":
         return self._open(writable=False)
+
+    def _open_locked(self, use_case: UseCase[..., Any]) -> "Memory":
+        try:
+            return self._open(writable=True)
+        except (RecallError, OSError):
+            if use_case.writes:
+                raise
+            return self._open(writable=False)  # a full disk can still be read
 
     def _open(self, *, writable: bool) -> "Memory":
         from recall.memory.service import Memory

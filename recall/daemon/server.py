@@ -91,6 +91,8 @@ class Server:
             idle = 0 if self._open else time.monotonic() - self._last_use
             if not still_in_place(self._lock) or not memory.home.socket.exists():
                 self._stop("its home or socket is gone")
+            elif not memory.home.ledger.exists():
+                self._stop("its ledger is gone, and with it all that would be written")
             elif self._is_outdated():
                 self._stop("recall was upgraded or removed")
             elif idle > memory.config.daemon.idle_minutes * 60:

@@ -5,9 +5,11 @@ ledger. Losing it loses no claim, so a damaged file is started afresh. Opened to
 writes and drops them.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -17,19 +19,41 @@ from recall.store.database import DamagedError, Database
 from recall.store.migrations import ACTIVITY
 
 Value = TypeVar("Value")
+Method = TypeVar("Method", bound=Callable[..., Any])
 _decode_recall = msgspec.json.Decoder(Recall).decode
+
+
+def _afresh_if_damaged(method: Method) -> Method:
+    """Damage past the file's first page shows only when something reads that far."""
+
+    @wraps(method)
+    def mending(activity: "Activity", *args: object, **kwargs: object) -> Any:
+        database = activity.database
+        try:
+            return method(activity, *args, **kwargs)
+        except DamagedError:
+            if database.in_transaction:
+                raise  # to the method that began it
+            activity.start_afresh(database)
+            return method(activity, *args, **kwargs)
+
+    return cast(Method, mending)
 
 
 class Activity:
     def __init__(self, path: Path, now: Callable[[], float], *, writable: bool) -> None:
-        self._now = now
+        self._path, self._now, self._writable = path, now, writable
+        self._replacing = threading.Lock()
         try:
             self.database = Database(path, ACTIVITY, writable=writable, durable=False)
         except DamagedError:
-            for suffix in ("", "-wal", "-shm") if writable else ():
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
-            afresh = path if writable else path / "absent"  # which reads as empty
-            self.database = Database(afresh, ACTIVITY, writable=writable, durable=False)
+            self.database = self._empty()
+
+    def start_afresh(self, damaged: Database) -> None:
+        with self._replacing:
+            if self.database is damaged:
+                damaged.close()
+                self.database = self._empty()
 
     def log(self, recall: Recall) -> None:
         self._write(
@@ -37,6 +61,7 @@ class Activity:
             *(recall.at, recall.workspace, bool(recall.claims), msgspec.json.encode(recall)),
         )
 
+    @_afresh_if_damaged
     def recalls(
         self,
         workspaces: Iterable[str],
@@ -51,13 +76,14 @@ class Activity:
             "AND at >= ? AND answered >= ? ORDER BY at DESC, id DESC LIMIT ?",
             (msgspec.json.encode(list(workspaces)).decode(), since, answered, limit),
         )
-        return [replace(_decode_recall(body), id=row_id) for row_id, body in rows]
+        return [replace(self._recall(body), id=row_id) for row_id, body in rows]
 
+    @_afresh_if_damaged
     def forget(self, is_tainted: Callable[[Recall], bool], texts: Sequence[str]) -> None:
         """Blank the queries of those recalls, and drop every mark that holds one of the texts."""
         with self.database.transaction():
             for row_id, body in self.database.read("SELECT id, body FROM recalls"):
-                if (recall := _decode_recall(body)).query and is_tainted(recall):
+                if (recall := self._recall(body)).query and is_tainted(recall):
                     blanked = msgspec.json.encode(replace(recall, query=""))
                     self._write("UPDATE recalls SET body=? WHERE id=?", blanked, row_id)
             sql = "SELECT kind, key, value FROM marks WHERE length(value) > ?"
@@ -66,6 +92,11 @@ class Activity:
                 if any(text in value for text in encoded):
                     self.delete(kind, key)
 
+    @_afresh_if_damaged
+    def scrub(self) -> None:
+        self.database.scrub()
+
+    @_afresh_if_damaged
     def trim(self, before: float, kinds: Iterable[str], *, dry_run: bool) -> int:
         """Drop the recalls, and the marks of those kinds, from before then. Returns how many."""
         stale: list[tuple[str, list[object]]] = [("recalls WHERE at < ?", [before])]
@@ -77,16 +108,18 @@ class Activity:
                 self._write(f"DELETE FROM {rows}", *values)
         return count
 
+    @_afresh_if_damaged
     def get(self, kind: str, key: str, shape: type[Value]) -> Value | None:
         rows = self.database.read("SELECT value FROM marks WHERE kind=? AND key=?", (kind, key))
-        return msgspec.json.decode(rows[0][0], type=shape) if rows else None
+        return _mark(rows[0][0], shape) if rows else None
 
+    @_afresh_if_damaged
     def all(self, kind: str, shape: type[Value], prefix: str = "") -> dict[str, Value]:
         rows = self.database.read(
             "SELECT key, value FROM marks WHERE kind=? AND key >= ? AND key < ?",
             (kind, prefix, prefix + "\U0010ffff"),
         )
-        return {key: msgspec.json.decode(value, type=shape) for key, value in rows}
+        return {key: mark for key, value in rows if (mark := _mark(value, shape)) is not None}
 
     def put(self, kind: str, key: str, value: object) -> None:
         row = (kind, key, self._now(), msgspec.json.encode(value))
@@ -95,6 +128,24 @@ class Activity:
     def delete(self, kind: str, key: str) -> None:
         self._write("DELETE FROM marks WHERE kind=? AND key=?", kind, key)
 
+    def _recall(self, body: bytes) -> Recall:
+        return self.database.decoded(_decode_recall, body)
+
+    def _empty(self) -> Database:
+        for suffix in ("", "-wal", "-shm") if self._writable else ():
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        path = self._path if self._writable else self._path / "absent"  # which reads as empty
+        return Database(path, ACTIVITY, writable=self._writable, durable=False)
+
+    @_afresh_if_damaged
     def _write(self, sql: str, *values: object) -> None:
         if self.database.writable:
             self.database.write(sql, values)
+
+
+def _mark(value: bytes, shape: type[Value]) -> Value | None:
+    """One that is damaged, or that another version wrote, counts as never made."""
+    try:
+        return msgspec.json.decode(value, type=shape)
+    except ValueError:
+        return None

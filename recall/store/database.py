@@ -7,16 +7,18 @@ Such a file, or one from a newer version, is never changed.
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from recall.claims.errors import RecallError
 from recall.host.files import make_private_folder, write_atomically
 
 BUSY_SECONDS = 10
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+Value = TypeVar("Value")
 
 
 class DamagedError(RecallError):
@@ -47,6 +49,8 @@ class Database:
                 if writable:
                     self._writer.execute("PRAGMA journal_mode=WAL")
                     self._writer.execute("PRAGMA journal_size_limit=8000000")
+                    # So that a purge which is cut short leaves no text in free pages.
+                    self._writer.execute("PRAGMA secure_delete=ON")
             except BaseException:
                 self._writer.close()
                 raise
@@ -95,6 +99,13 @@ class Database:
                 yield connection
             finally:
                 self._readers.append(connection)
+
+    def decoded(self, decode: Callable[[bytes], Value], body: bytes) -> Value:
+        """SQLite keeps no checksums, so a changed byte in a row shows only here."""
+        try:
+            return decode(body)
+        except (ValueError, TypeError) as error:
+            raise DamagedError(self.path, "a row cannot be read") from error
 
     def scrub(self) -> None:
         """Rewrite the file, so that deleted text is in no free page and not in the WAL."""
@@ -167,6 +178,9 @@ def _apply(connection: sqlite3.Connection, migrations: Sequence[str], version: i
 
 
 def _create(path: Path, migrations: Sequence[str]) -> None:
+    # A new file would swallow the log, which may hold the last writes to one that was moved away.
+    if (log := Path(f"{path}-wal")).exists() and log.stat().st_size:
+        raise DamagedError(log, f"it belongs with a {path.name} that is gone")
     make_private_folder(path.parent)
     with closing(sqlite3.connect(":memory:")) as blank:
         _apply(blank, migrations)

@@ -219,11 +219,13 @@ class Ledger:
         return rows[0][0] if rows else None
 
     def first_fault(self) -> str | None:
-        """Check the file and the whole chain."""
+        """Check the file, the stored claims and the whole chain."""
         with self.database.reader() as connection:
             [(verdict,)] = connection.execute("PRAGMA quick_check(1)")
             if verdict != "ok":
                 return str(verdict)
+            for (body,) in connection.execute("SELECT body FROM claims"):
+                self.database.decoded(_decode_claim, body)
             rows = connection.execute(
                 "SELECT events.*, salt, body FROM events LEFT JOIN payloads USING (position) "
                 "ORDER BY position"
@@ -257,13 +259,13 @@ class Ledger:
     def _entries(self, where: str, *values: object) -> list[Entry]:
         rows = self.database.read(f"{_ENTRIES} WHERE {where} ORDER BY position", values)
         return [
-            Entry(position, at, workspace, claim, _decode_event(body))
+            Entry(position, at, workspace, claim, self.database.decoded(_decode_event, body))
             for position, at, workspace, claim, body in rows
         ]
 
     def _claims(self, where: str, *values: object) -> list[Claim]:
         rows = self.database.read(f"SELECT body FROM claims WHERE {where}", values)
-        return [_decode_claim(body) for (body,) in rows]
+        return [self.database.decoded(_decode_claim, body) for (body,) in rows]
 
 
 def _listed(values: Iterable[str | int]) -> str:

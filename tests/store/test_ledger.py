@@ -9,8 +9,10 @@ import pytest
 
 from recall.claims.errors import RecallError
 from recall.claims.events import Asserted
+from recall.daemon import launch
+from recall.host.lock import is_held
 from recall.store.database import Database
-from tests.harness import RECALL, files_holding
+from tests.harness import RECALL, eventually, files_holding
 
 
 def tamper(home, *statements):
@@ -91,6 +93,47 @@ def test_a_damaged_activity_log_costs_no_claim(home, recall):
     assert len(recall.json("list")) == 1
 
 
+@pytest.mark.parametrize("damage", ["pages", "row"])
+def test_an_activity_log_damaged_deep_inside_starts_afresh(home, recall, damage):
+    claim = recall.json("add", "Deploys need the VPN.")
+    recall("search", "VPN")
+    whole = home.activity.read_bytes()
+    damaged = {
+        "pages": whole[:4096].ljust(len(whole), b"\xff"),
+        "row": whole.replace(b'"occasion"', b'"occasion\xff'),
+    }[damage]
+    for command in (("recent",), ("consolidate", "--dry-run"), ("purge", claim["id"], "--yes")):
+        home.activity.write_bytes(damaged)
+        recall(*command, person=True)
+    assert files_holding(home.folder, "VPN") == []
+
+
+def test_a_mark_that_cannot_be_read_counts_as_never_made(local):
+    activity = local.memory.activity
+    activity.put("count", "bad", "many")
+    activity.put("count", "good", 0)
+    assert (activity.get("count", "bad", int), activity.all("count", int)) == (None, {"good": 0})
+
+
+def test_a_claim_that_cannot_be_read_is_named_as_damage(home, local, recall):
+    local.add("Deploys need the VPN.")
+    tamper(home, "UPDATE claims SET body = x'7b'")
+    assert "is damaged" in recall("list", ok=False).stderr
+    with pytest.raises(RecallError, match="is damaged"):
+        local.memory.ledger.first_fault()
+
+
+def test_the_log_of_a_ledger_that_was_moved_away_is_not_swallowed(home, scratch, recall):
+    recall("add", "One.")
+    launch.start(home)
+    recall("add", "Two.")
+    home.ledger.rename(scratch / "aside.db")
+    eventually(lambda: not is_held(home.daemon_lock))
+    assert "ledger.db that is gone" in recall("add", "Three.", ok=False).stderr
+    (scratch / "aside.db").rename(home.ledger)
+    assert [claim["text"] for claim in recall.json("list")] == ["Two.", "One."]
+
+
 def test_migrations_run_once_each_and_whole(scratch):
     steps = ["CREATE TABLE notes (text); INSERT INTO notes VALUES ('kept')"]
     Database(scratch / "db", steps, writable=True, durable=True).close()
@@ -118,13 +161,18 @@ def test_many_processes_write_at_once(project, recall):
 
 def test_a_full_disk_gives_a_clear_error_and_no_half_write(home, project, recall):
     recall("add", "Deploys need the VPN.")
-    full = subprocess.run(
-        [*RECALL, "add", "word " * 390],
-        cwd=project,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)),
-        capture_output=True,
-        text=True,
-    )
+
+    def with_no_room(*arguments):
+        return subprocess.run(
+            [*RECALL, *arguments],
+            cwd=project,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)),
+            capture_output=True,
+            text=True,
+        )
+
+    assert "Deploys need the VPN." in with_no_room("list").stdout
+    full = with_no_room("add", "word " * 390)
     assert full.returncode == 1
     assert "check that the disk has room" in full.stderr
     assert [claim["text"] for claim in recall.json("list")] == ["Deploys need the VPN."]
