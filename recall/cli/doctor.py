@@ -2,6 +2,7 @@
 
 import typer
 
+from recall.claims.rules import tidy
 from recall.claims.wording import one_line
 from recall.cli import terminal
 from recall.daemon.diagnosis import diagnose
@@ -23,7 +24,10 @@ def doctor(as_json: terminal.AsJson = False) -> None:
             terminal.show(_line(check))
     if as_json:
         terminal.print_json(
-            [{"name": c.name, "ok": not c.cure, "detail": c.detail, "cure": c.cure} for c in checks]
+            [
+                {"name": c.name, "ok": not c.cure, "detail": tidy(c.detail), "cure": c.cure}
+                for c in checks
+            ]
         )
     if any(check.cure for check in checks):
         raise typer.Exit(1)

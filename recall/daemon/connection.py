@@ -102,7 +102,9 @@ class Connections:
         except Exception:
             log.exception("the %s hook failed", request.event_name)
             self._memory.timings.count("failed")
-            return hooks.Answer()
+            heard = request.event_name == "SessionStart" and not request.late
+            warn = heard and client.may_warn(str(self._memory.home.run / client.WARNED))
+            return hooks.Answer(client.WARNING if warn else b"")
 
     async def _call(self, stream: SocketStream, request: wire.Request) -> None:
         reply: wire.Reply

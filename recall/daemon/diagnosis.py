@@ -4,6 +4,7 @@ import os
 import shlex
 import stat
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from recall.agents.installation import installed
@@ -116,11 +117,7 @@ def _daemon(door: Door) -> Iterator[Check]:
 
 
 def _round_trip(door: Door) -> Check:
-    def answered() -> int:
-        requests = door.run(status.status).requests
-        return requests["hooks"] - requests["missed the budget"]
-
-    before = answered()
+    before = Counter(door.run(status.status).requests)
     times = sorted(
         probe.fire(
             door.home, door.folder, "UserPromptSubmit", health.PROBE_SESSION, prompt=PROBE_PROMPT
@@ -130,7 +127,11 @@ def _round_trip(door: Door) -> Check:
     time.sleep(0.05)  # the daemon counts a hook just after it has answered
     budget = load_config(door.home.config).budget.prompt_ms
     detail = f"{times[ROUND_TRIPS // 2]:.0f} ms through the real hook, of a {budget} ms budget"
-    if answered() > before:
+    since = Counter(door.run(status.status).requests) - before
+    if since["failed"]:
+        cure = f"mend the failures above; if there are none, see the end of {door.home.log}"
+        return Check("round trip", "the daemon failed to answer the hook", cure)
+    if since["hooks"] > since["missed the budget"]:
         return Check("round trip", detail)
     cure = "recall daemon restart; on a slow machine, raise budget.prompt_ms in config.toml"
     return Check("round trip", f"no answer after {detail}", cure)

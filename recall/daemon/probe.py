@@ -1,5 +1,6 @@
 """Firing the real hook command as an agent does, and timing it from start to exit."""
 
+import json
 import os
 import subprocess
 import time
@@ -26,7 +27,7 @@ def fire(home: Home, folder: Path, event_name: str, session: str, **fields: str)
     started = time.perf_counter()
     done = subprocess.run(
         ["/bin/sh", "-c", hook_command("claude", event_name)],
-        input=msgspec.json.encode(payload),
+        input=json.dumps(payload).encode(),  # msgspec refuses a path that is not UTF-8
         env=environment | {"RECALL_HOME": str(home.folder)},
         stdout=subprocess.PIPE,
     )

@@ -33,7 +33,7 @@ FORWARDED = (
     *(b"GEMINI_PROJECT_DIR", b"HOME", b"CLAUDE_CONFIG_DIR", b"CODEX_HOME"),
     b"RECALL_ATOMIC_CAPTURE",
 )
-WARNING = b'{"systemMessage":"recall cannot start, so memory is off. Run `recall doctor`."}'
+WARNING = b'{"systemMessage":"recall is not working, so memory is off. Run `recall doctor`."}'
 
 
 def proof(key: bytes, role: bytes, nonces: bytes) -> bytes:
@@ -117,6 +117,11 @@ def _claim(stamp: str, seconds: float) -> bool:
     return True
 
 
+def may_warn(stamp: str) -> bool:
+    """True once a day."""
+    return _claim(stamp, 86_400)
+
+
 def _start_daemon(event: str) -> None:
     failed = _age(FAILED)
     if failed < min(RETRY_SECONDS, _age("../config.toml")) and event != "SessionStart":
@@ -191,7 +196,7 @@ def _run(home: str, prompt_ms: str, session_start_ms: str, agent: str, event: st
     except OSError:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         if _age(FAILED) < RETRY_SECONDS:
-            if event == "SessionStart" and _claim(WARNED, 86_400):
+            if event == "SessionStart" and may_warn(WARNED):
                 _print(WARNING)
         elif event in RELAYED_EVENTS:
             _relay(agent, event, payload)

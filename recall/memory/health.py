@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from recall.claims.rules import tidy
 from recall.claims.wording import counted
 from recall.memory import briefing, capturing
 from recall.memory.call import Call, reads
@@ -17,7 +18,8 @@ class Check(Struct, frozen=True):
 
 @reads
 def check_store(call: Call) -> list[Check]:
-    return [_chain(call), _workspace(call), _brief(call), _memos(call)]
+    checks = (_chain(call), _workspace(call), _brief(call), _memos(call))
+    return [Check(each.name, tidy(each.detail), each.cure) for each in checks]
 
 
 def _chain(call: Call) -> Check:

@@ -1,3 +1,10 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+
 def failures(recall, **options):
     checks = recall.json("doctor", ok=None, **options)
     return {check["name"]: check["cure"] for check in checks if not check["ok"]}
@@ -21,3 +28,21 @@ def test_each_failure_comes_with_its_cure(home, configure, recall, scratch):
     failed = failures(recall, env=offline)
     assert failed.keys() == {"permissions", "model", "hooks", "round trip"}
     assert failed["hooks"] == "recall install-hooks"
+
+
+def test_a_daemon_that_fails_every_hook_is_noticed(home, hooks, recall):
+    recall("add", "Deploys need the VPN.")
+    with closing(sqlite3.connect(home.ledger)) as connection:
+        connection.executescript("DROP TABLE registers")
+    assert "recall doctor" in hooks.fire("SessionStart")["systemMessage"]
+    assert hooks.fire("SessionStart", session="two") == {}
+    assert "round trip" in failures(recall, env={"RECALL_MODEL_DIR": str(home.folder / "none")})
+
+
+def test_a_folder_whose_name_is_not_utf8_is_diagnosed(configure, recall, scratch):
+    configure()
+    try:
+        (folder := scratch / os.fsdecode(b"caf\xe9")).mkdir()
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    assert failures(recall, cwd=folder).keys() == {"hooks"}
