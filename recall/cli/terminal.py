@@ -34,7 +34,10 @@ def choose_folder(folder: Path | None) -> None:
 
 
 def current_folder() -> Path:
-    return Path(os.path.abspath(_chosen_folder or "."))
+    try:
+        return Path(os.path.abspath(_chosen_folder or "."))
+    except FileNotFoundError as error:
+        raise RecallError("the current folder has been deleted", "cd to your project") from error
 
 
 def open_door(*, use_daemon: bool = True, long_lived: bool = False) -> Door:

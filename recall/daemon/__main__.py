@@ -8,6 +8,7 @@ from recall.daemon.process import run_daemon
 from recall.host.home import Home
 
 if __name__ == "__main__":
+    os.closerange(3, 1024)  # whoever waits on a pipe or lock of the starter's would wait for hours
     os.environ["RECALL_HOME"] = sys.argv[1]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     run_daemon(Home(Path(sys.argv[1])), foreground=False)

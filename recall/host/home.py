@@ -4,6 +4,7 @@ import os
 from _blake2 import blake2b
 from pathlib import Path
 
+from recall.claims.errors import RecallError
 from recall.hook.client import KEY, SOCKET
 
 MAX_SOCKET_PATH = 100  # macOS allows 104 bytes and Linux 108
@@ -44,8 +45,16 @@ def model_cache() -> Path:
 
 def _setting(variable: str) -> Path | None:
     value = os.environ.get(variable)
-    return Path(value).expanduser().absolute() if value else None
+    return _expanded(value, variable) if value else None
 
 
 def _base(variable: str, default: str) -> Path:
-    return _setting(variable) or Path.home() / default
+    return _setting(variable) or _expanded(f"~/{default}", variable)
+
+
+def _expanded(path: str, variable: str) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except RuntimeError as error:
+        cause = f"the home folder in {path} is not known"
+        raise RecallError(cause, f"set {variable} to a full path") from error

@@ -172,3 +172,12 @@ def test_status_shows_the_inside(hooks, recall):
     assert (inside["model_loaded"], inside["claims_loaded"]) == (True, 1)
     assert inside["stages_ms"]["hook"].keys() == {"p50", "p95", "p99"}
     assert "missed the budget" in recall("daemon", "status").stdout
+
+
+def test_the_daemon_keeps_no_pipe_of_the_command_that_started_it(project):
+    reading, writing = os.pipe()
+    subprocess.run([*RECALL, "daemon", "start"], cwd=project, pass_fds=[writing], check=True)
+    os.close(writing)
+    os.set_blocking(reading, False)
+    with open(reading, "rb", buffering=0) as pipe:
+        assert pipe.read(1) == b""
