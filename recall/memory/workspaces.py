@@ -11,7 +11,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from recall.host.place import Place, locate, read_marker, read_origin, write_marker
+from recall.host.place import (
+    Place,
+    has_project_file,
+    locate,
+    read_marker,
+    read_origin,
+    write_marker,
+)
 from recall.store.ledger import Ledger
 
 
@@ -29,7 +36,10 @@ class Workspaces:
         self._ledger = ledger
 
     def locate(self, folder: Path) -> Place:
-        return locate(folder, lambda root: self._alias(_folder_key(root)) is not None)
+        place = locate(folder, lambda root: self._alias(_folder_key(root)) is not None)
+        if place.folder and not place.git_dir and self._was_only_visited(place.root):
+            return Place(place.root / place.folder, "")
+        return place
 
     def identify(self, place: Place) -> str | None:
         alias = self._own_alias(place) or self._inherited_alias(place)
@@ -55,14 +65,16 @@ class Workspaces:
         return [workspace, *(w for w, g in groups.items() if g == group and w != workspace)]
 
     def is_excluded(self, place: Place, globs: Sequence[str]) -> bool:
-        """A glob that matches a folder excludes everything below it too."""
+        """A glob that matches a folder excludes all below it, and its worktrees elsewhere."""
         if not globs:
             return False
         folder = place.root / place.folder
         patterns = [os.path.expanduser(glob).removesuffix("/**").rstrip("/") for glob in globs]
+        # A place has its links resolved, so a glob that is spelled through one must too.
+        patterns += [os.path.realpath(pattern) for pattern in patterns if os.path.isabs(pattern)]
         return any(
             fnmatchcase(str(above), pattern) or fnmatchcase(above.name, pattern)
-            for above in (folder, *folder.parents)
+            for above in {folder, *folder.parents, *_folders_of_repository(place)}
             for pattern in patterns
         )
 
@@ -77,6 +89,13 @@ class Workspaces:
         """Every workspace, with the folder in which it was last seen."""
         listed = self._ledger.register("workspace")
         return {workspace: Path(root) for workspace, root in listed.items()}
+
+    def _was_only_visited(self, root: Path) -> bool:
+        """One session started in a folder of projects must not make them one project."""
+        alias = self._alias(_folder_key(root))
+        if alias is None or has_project_file(root) or self.is_paused(alias.workspace):
+            return False
+        return not any(map(self._ledger.position, self.linked(alias.workspace)))
 
     def _own_alias(self, place: Place) -> Alias | None:
         if place.git_dir is None:
@@ -130,6 +149,14 @@ class Workspaces:
     def _alias(self, key: str) -> Alias | None:
         value = self._ledger.registered("alias", key)
         return msgspec.json.decode(value, type=Alias) if value else None
+
+
+def _folders_of_repository(place: Place) -> list[Path]:
+    """For a worktree, its main one and the folders above that."""
+    if place.git_dir is None:
+        return []
+    main = place.git_dir.parent if place.git_dir.name == ".git" else place.git_dir
+    return [main, *main.parents] if ".git" not in main.parts else []
 
 
 def _addresses(key: str, alias: Alias) -> tuple[bytes | None, ...]:

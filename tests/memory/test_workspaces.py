@@ -87,6 +87,15 @@ def test_the_home_folder_does_not_swallow_the_projects_in_it(local, scratch, kno
     assert known_in(scratch / "user" / "api") == []
 
 
+def test_a_visit_to_a_folder_of_projects_does_not_make_them_one(local, scratch, known_in):
+    for name in ("bank/api/src", "clinic/api"):
+        (scratch / "work" / name).mkdir(parents=True)
+    assert local.call(folder=scratch / "work").workspace  # as a session's start does
+    local.add(LESSON, folder=scratch / "work/bank/api")
+    assert known_in(scratch / "work/clinic/api") == []
+    assert known_in(scratch / "work/bank/api/src") == [LESSON]
+
+
 def test_repositories_from_one_template_part_ways_with_their_origins(local, scratch, known_in):
     template = "https://example.com/acme/template"
     first, second = (with_origin(scratch / name, template) for name in ("first", "second"))
@@ -136,6 +145,19 @@ def test_an_excluded_folder_stores_nothing(home, configure, recall, project):
     (project / "api").mkdir()
     assert "excluded" in recall("add", LESSON, cwd=project / "api", ok=False).stderr
     assert files_holding(home.folder, str(project)) == []
+
+
+def test_an_exclusion_holds_through_a_link_and_in_a_worktree(configure, local, project, scratch):
+    client = make_repository(scratch / "disk" / "bank")
+    (scratch / "user" / "clients").symlink_to(scratch / "disk")
+    commit(client)
+    git(client, "worktree", "add", "--quiet", scratch / "hotfix")
+    configure('exclude = ["~/clients/*", ".*"]')
+    local.memory.reload_config()
+    for folder in (scratch / "user" / "clients" / "bank", scratch / "hotfix"):
+        with pytest.raises(RecallError, match="excluded"):
+            local.add(LESSON, folder=folder)
+    assert local.add(LESSON, folder=project).text == LESSON
 
 
 def test_workspace_list_marks_this_one(recall, project):
