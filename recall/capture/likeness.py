@@ -40,6 +40,7 @@ _SETTING = re.compile(r"(?<=\w) (?:in|for|on|at|when|here)\b.*")
 # A comparison sign counts as a number does.
 _NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.:]\d+)*|(?<![-=])[<>]=?|[!=]=")
 _CODE = re.compile(r"`([^`]+)`")
+_CASED = re.compile(r"`[^`]+`|(?<![\w-])-[A-Za-z]+")  # code and flags, where case matters
 _TOKEN = re.compile(r"[-$@.~/]{0,2}\w+(?:[-./:]{1,2}\w+)*[+#]{0,2}")
 _CODE_LIKE = re.compile(r"^[-$@.~/]|[_./:+#]|[a-z][A-Z]|[A-Z]{2}|[A-Za-z]\d")
 _NEGATING_PREFIX = ("un", "in", "im", "non", "dis", "de", "a")
@@ -64,7 +65,7 @@ class _Reading(NamedTuple):
 
 def compare(first: str, second: str, similarity: float) -> Likeness:
     """How the texts relate, given the cosine of their embeddings. The order does not matter."""
-    if plain(first) == plain(second) and _CODE.findall(first) == _CODE.findall(second):
+    if plain(first) == plain(second) and _CASED.findall(first) == _CASED.findall(second):
         return "same"
     close = similarity >= SAME_SIMILARITY
     alike = overlap(first, second) >= _SAME_WORDS or _is_edit(first, second)

@@ -119,9 +119,11 @@ def _drops(
     live: list[tuple[Claim, float]] = []
     newest: deque[Claim] = deque(maxlen=COMPARED_BY_MEANING)
     restored = set()
-    for stored, history in memory.ledger.with_histories(workspace):
+    for stored, entries in memory.ledger.with_histories(workspace):
         memory.give_way()
-        claim = project(history) or stored
+        if (claim := project(entries)) is None:
+            continue  # purged since the page was read
+        history = events.in_force(entries)
         report.claims += 1
         report.rederived += claim != stored
         if claim != stored and not dry_run:

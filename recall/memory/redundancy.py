@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from recall.capture.likeness import SAME_SIMILARITY, compare
 from recall.capture.words import content_words
+from recall.claims.forgetting import HALF_LIFE_DAYS
 from recall.claims.types import Claim
 from recall.memory.service import Memory
 
@@ -42,7 +43,11 @@ def _merit(claim: Claim) -> tuple[object, ...]:
 def _covers(keeper: Claim, claim: Claim, cosine: float) -> bool:
     # A proposed correction reads like what it corrects, and a reason is worth keeping.
     adds = claim.replaces or (claim.reason and not keeper.reason)
-    return not adds and compare(keeper.text, claim.text, cosine) == "same"
+    outranks = claim.kind == "constraint" != keeper.kind or (
+        keeper.state != "confirmed"
+        and HALF_LIFE_DAYS[claim.severity] > HALF_LIFE_DAYS[keeper.severity]
+    )
+    return not adds and not outranks and compare(keeper.text, claim.text, cosine) == "same"
 
 
 def _near_in_meaning(memory: Memory, claims: Sequence[Claim]) -> dict[str, dict[str, float]]:

@@ -19,6 +19,7 @@ CLOSE = 0.95
         ("Never retry, and log the error.", "Retry, and never log the error."),
         ("Call `load_user` first.", "Call `load_users` first."),
         ("Call `getUser` first.", "Call `getuser` first."),
+        ("Pass -v to curl.", "Pass -V to curl."),
         ("Sessions live in Redis.", "We keep sessions in Memcached."),
         ("The pool is safe to share.", "Sharing the pool is unsafe."),
         ("Migrate before the deploy.", "After the deploy, migrate."),

@@ -5,10 +5,11 @@ import sqlite3
 from contextlib import closing, suppress
 
 import msgspec
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recall.claims import projection
+from recall.claims import events, projection
 from recall.claims.errors import RecallError
 from recall.claims.forgetting import protection
 from recall.claims.recalls import Recall
@@ -70,6 +71,22 @@ def test_a_redundant_claim_folds_reversibly_and_a_near_miss_does_not(local):
     local.run(states.restore, Selection(again.id))
     assert local.run(consolidating.consolidate).held_back == {"restored": 1}
     assert len(live(local)) == 4
+
+
+def test_a_restore_that_was_undone_does_not_hold_a_claim_back(local):
+    local.add("The integration tests need a running Redis server.", person=True)
+    again = local.add("A running Redis server is needed by the integration tests.")
+    ledger = local.memory.ledger
+    ledger.append(again.workspace, again.id, events.Restored())
+    ledger.append(again.workspace, again.id, events.Undone((ledger.position(again.workspace),)))
+    assert local.run(consolidating.consolidate).folded == 1
+
+
+@pytest.mark.parametrize("weightier", [{"severity": "high"}, {"kind": "constraint"}])
+def test_a_claim_is_not_folded_under_one_that_counts_for_less(local, weightier):
+    local.add("The integration tests need a running Redis server.", severity="low")
+    local.add("A running Redis server is needed by the integration tests.", **weightier)
+    assert local.run(consolidating.consolidate).folded == 0
 
 
 def test_a_dry_run_gives_the_same_report_and_changes_no_byte(home, local, clock, recall):
