@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from recall.claims.errors import RecallError
 from recall.claims.types import Draft
+from recall.claims.wording import printable
 
 MAX_TEXT = 2000
 MAX_REASON = 2000
@@ -58,7 +59,7 @@ def rewritten(draft: Draft, change: Callable[[str], str]) -> Draft:
 
 
 def validate(draft: Draft) -> None:
-    if not draft.text:
+    if not printable(draft.text).strip():
         raise RecallError("a claim needs some text", 'recall add "Tests need a running Redis."')
     if draft.kind == "decision" and not draft.reason:
         raise RecallError(

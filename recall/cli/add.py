@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from recall.claims.types import Draft, Kind, Severity
+from recall.claims.types import Claim, Draft, Kind, Severity
 from recall.cli import terminal
 from recall.cli.sharing import Private, share_if_team
 from recall.memory import remember
@@ -42,8 +42,24 @@ def add(
     outcome = door.run(remember.add, draft, everywhere)
     assert outcome.claim is not None
     claim = share_if_team(door, outcome.claim, private)
+    if outcome.status != "added" and (options := _not_taken(draft, claim)):
+        terminal.warn(
+            f"warning: {claim.short_id} holds this text already, so {options} changed nothing\n"
+            f"  try: recall retire {claim.short_id}, then add it again at a terminal"
+        )
     if as_json:
         terminal.print_json(claim)
     else:
         verb = "Already held" if outcome.status == "held" else outcome.status.capitalize()
         terminal.show(f"{verb} {terminal.claim_line(claim)}")
+
+
+def _not_taken(draft: Draft, claim: Claim) -> str:
+    """The options that were given, and that the claim which was reinforced does not follow."""
+    unset = Draft(draft.text)
+    options = [
+        f"--{name}"
+        for name in ("kind", "reason", "title", "severity", "topic")
+        if getattr(draft, name) not in (getattr(unset, name), getattr(claim, name))
+    ]
+    return ", ".join(options + ["--file"] * (len(draft.files) > len(claim.refs)))

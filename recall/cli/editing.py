@@ -13,6 +13,9 @@ from recall.memory.states import Edit
 
 HELP = "#: The claim comes first. One cue to a When line. Save it empty to change nothing."
 _LABEL = re.compile(r"(?im)^[ \t]*(because|when):")
+# A line of the claim's own that reads as a label is given a backslash, and loses it on return.
+_LOOKALIKE = re.compile(r"(?im)^(?=[ \t\\]*(?:because|when):)")
+_ESCAPE = re.compile(r"(?im)^\\(?=[ \t\\]*(?:because|when):)")
 
 
 def edit_claim(claim: Claim) -> Edit:
@@ -27,14 +30,14 @@ def edit_claim(claim: Claim) -> Edit:
 
 def as_form(claim: Claim) -> str:
     cues = [f"When: {one_line(cue)}" for cue in claim.when or ("",)]
-    return printable(
-        "\n".join([claim.text, "", f"Because: {claim.reason or ''}", *cues, "", HELP, ""])
-    )
+    text, reason = (_LOOKALIKE.sub(r"\\", printable(t)) for t in (claim.text, claim.reason or ""))
+    return "\n".join([text, "", f"Because: {reason}", *cues, "", HELP, ""])
 
 
 def from_form(form: str) -> Edit:
     """A form with no labels at all changes only the text."""
-    text, *labelled = _LABEL.split(form.replace(HELP, ""))
+    parts = _LABEL.split(form.replace(HELP, ""))
+    text, *labelled = (_ESCAPE.sub("", part.strip()) for part in parts)
     if not text.strip():
         raise RecallError("the text was left empty, so nothing was changed")
     if not labelled:

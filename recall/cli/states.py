@@ -9,7 +9,7 @@ from recall.claims.wording import counted
 from recall.cli import terminal
 from recall.cli.sharing import Private, share_if_team
 from recall.daemon.door import Door
-from recall.memory import purging, states
+from recall.memory import purging, remember, states
 
 SHOWN = 10
 
@@ -45,6 +45,8 @@ def confirm(
             changes = edit_claim(claim)
         if not yes:
             terminal.warn(changes.text if changes else claim.text)
+            for old in door.run(remember.displaced_with, claim.replaces):
+                terminal.warn(f"In place of {old.short_id}: {old.text}")
             _say_if_shared(door, claim, "confirm", private or everywhere)
         terminal.ask("Confirm it for every workspace?" if everywhere else "Confirm it?", yes=yes)
     confirmed = door.run(states.confirm, claim_id, changes, everywhere)
@@ -68,7 +70,8 @@ def correct(
     door = terminal.open_door()
     if door.actor.person and not yes:
         [claim] = door.run(states.selected, states.Selection(claim_id))
-        terminal.warn(f"Was: {claim.text}\nNow: {text}")
+        olds = door.run(remember.displaced_with, claim.id)
+        terminal.warn("".join(f"Was: {old.text}\n" for old in olds) + f"Now: {text}")
         _say_if_shared(door, claim, "correct", private)
         terminal.ask("Correct it?", yes=False)
     edit = states.Edit(text, reason, tuple(when) if when else None)
@@ -142,13 +145,16 @@ def purge(
         terminal.ask(f"Erase {count}? This cannot be undone.", yes=False)
     purged = door.run(purging.purge, selection)
     if as_json:
-        terminal.print_json({"purged": [c.id for c in purged.claims], "also_in": purged.also_in})
+        ids = [claim.id for claim in purged.claims]
+        terminal.print_json({"purged": ids, "also_in": purged.also_in, "versions": purged.versions})
     else:
         terminal.say(f"Purged {counted(len(purged.claims), 'claim')}.")
     for remains in filter(None, map(what_remains, purged.claims)):
         terminal.warn(remains)
     if purged.also_in:
         terminal.warn(f"The text also stands in these claims: {' '.join(purged.also_in)}")
+    if purged.versions:
+        terminal.warn(f"Other versions of it were not purged: {' '.join(purged.versions)}")
 
 
 def _show_selection(door: Door, selection: states.Selection) -> list[Claim]:

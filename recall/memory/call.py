@@ -71,7 +71,12 @@ class Call:
         prefix = prefix.strip().strip("[]").lower()
         found = self.memory.ledger.starting_with(prefix) if len(prefix) >= MIN_ID_PREFIX else []
         here = [claim for claim in found if claim.workspace in self.scope]
-        found = here or (found if self.actor.person and not self.writing else [])
+        if found and not here and self.actor.person and self.writing:
+            root = self.memory.workspaces.roots().get(found[0].workspace)
+            raise RecallError(
+                f"{found[0].short_id} belongs to another workspace", f"run the command in {root}"
+            )
+        found = here or (found if self.actor.person else [])
         if not found:
             raise RecallError(f"no claim here has the id {prefix[:40]!r}", "recall list --all")
         if len(found) > 1:

@@ -41,7 +41,7 @@ def vote(
     call: Call, verdict: Vote, claim_id: str | None = None, recall_id: int | None = None
 ) -> list[Voted]:
     """On a claim, or on all of an injection; the latest injection, unless one is named."""
-    claim = call.claim(claim_id) if claim_id else None
+    claim = call.claim(claim_id) if claim_id is not None else None
     wanted = (r for r in _injected(call) if recall_id in (None, r.id))
     recall = next((r for r in wanted if claim is None or claim.id in r.claims), None)
     held = call.memory.ledger.claims_by_id(recall.claims if recall else ())

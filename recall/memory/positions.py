@@ -32,7 +32,11 @@ class Position(Struct, frozen=True):
 def positions(call: Call, topic: str | None = None, limit: int = 50) -> list[Position]:
     """The most recently changed first. `topic` is looked for in topics, then in texts and ids."""
     ledger = call.memory.ledger
-    lines = _lines(ledger.claims(call.scope, states=(), subset="in a line", limit=MAX_CLAIMS))
+    claims = ledger.claims(call.scope, states=(), subset="in a line", limit=MAX_CLAIMS)
+    # What a proposal would correct bears no mark of that yet.
+    unmarked = {claim.replaces for claim in claims if claim.replaces} - {c.id for c in claims}
+    claims += [c for c in ledger.claims_by_id(unmarked).values() if c.workspace in call.scope]
+    lines = _lines(claims)
     if wanted := _key(topic):
         lines = [line for line in lines if any(wanted in _key(c.topic) for c in line)] or [
             line
@@ -69,7 +73,7 @@ def _lines(claims: list[Claim]) -> list[list[Claim]]:
 
 def _steps(claim: Claim, history: list[events.Entry]) -> Iterator[Step]:
     yield Step(claim.created, "revised" if claim.replaces else "asserted", claim, claim.reason)
-    for entry in history:
+    for entry in events.in_force(history):
         match entry.event:
             case events.Confirmed() if claim.origin not in ("hand", "team"):
                 yield Step(entry.at, "reaffirmed", claim, "confirmed")

@@ -1,6 +1,7 @@
 """The only erasure: from the ledger, its free pages and WAL, the indexes, the log and snapshots."""
 
 import re
+from contextlib import ExitStack
 
 from msgspec import Struct
 
@@ -17,6 +18,7 @@ _TELLING_WORD = r"\w{5}|[^\W\x00-\u2e7f]{2}"
 class Purged(Struct, frozen=True):
     claims: list[Claim]
     also_in: list[str]  # other claims whose own words or evidence repeat the text
+    versions: list[str]  # what it corrected and what corrects it, which read much like it
 
 
 @writes
@@ -33,13 +35,22 @@ def purge(call: Call, selection: Selection) -> Purged:
         for claim in claims:
             memory.give_way()
             ledger.purge(claim)
-    remove_unused_snapshots(call, purged=refs)
-    for workspace in {claim.workspace for claim in claims}:
-        memory.indexes.rebuild(workspace)
-    ledger.database.scrub()
-    memory.activity.database.scrub()
-    traced = claims[:MAX_TEXTS_TRACED]
-    return Purged(claims, sorted({other for c in traced for other in ledger.mentioning(c.text)}))
+    # A purge cannot be run again, so each step is tried whatever becomes of the others.
+    with ExitStack() as afterwards:
+        afterwards.callback(memory.activity.scrub)
+        afterwards.callback(ledger.database.scrub)
+        for workspace in {claim.workspace for claim in claims}:
+            afterwards.callback(memory.indexes.rebuild, workspace)
+        remove_unused_snapshots(call, purged=refs)
+    also_in = {other for c in claims[:MAX_TEXTS_TRACED] for other in ledger.mentioning(c.text)}
+    return Purged(claims, sorted(also_in), _versions_left(call, claims))
+
+
+def _versions_left(call: Call, purged: list[Claim]) -> list[str]:
+    ids = {claim.id for claim in purged}
+    named = {other for claim in purged for other in (claim.replaces, claim.superseded_by)}
+    in_lines = call.memory.ledger.claims(call.scope, states=(), subset="in a line")
+    return sorted(c.id for c in in_lines if c.id in named or ids & {c.replaces, c.superseded_by})
 
 
 def _erase_from_log(call: Call, claims: list[Claim], *, whole_workspace: bool) -> None:

@@ -14,7 +14,7 @@ from recall.claims.errors import RecallError
 from recall.claims.rules import rewritten, validate, validate_cues
 from recall.claims.types import GLOBAL, Claim, Draft, Evidence, Origin, Ref
 from recall.claims.wording import one_line
-from recall.memory.call import Call, writes
+from recall.memory.call import Call, reads, writes
 from recall.memory.scrubbing import scrub
 
 IMPORT_SESSION = "import"  # all imports together are one occasion of a claim's recurrence
@@ -129,18 +129,27 @@ def confirm_claim(call: Call, claim: Claim, *, make_global: bool = False) -> Cla
     with ledger.transaction():
         # Recorded even if it is confirmed already, so that its workspace's index sees it leave.
         claim = ledger.append(claim.workspace, claim.id, events.Confirmed())
-        old = displace(call, claim.replaces, claim)
-        if claim.workspace != GLOBAL and (make_global or (old and old.workspace == GLOBAL)):
+        displaced = displace(call, claim.replaces, claim)
+        make_global = make_global or any(old.workspace == GLOBAL for old in displaced)
+        if make_global and claim.workspace != GLOBAL:
             claim = ledger.append(GLOBAL, claim.id, events.MadeGlobal())
     return claim
 
 
-def displace(call: Call, old_id: str | None, new: Claim) -> Claim | None:
-    ledger = call.memory.ledger
-    old = ledger.claim(old_id) if old_id else None
-    if old is None or old.state == "superseded":
-        return None
-    return ledger.append(old.workspace, old.id, events.Superseded(new.id))
+@reads
+def displaced_with(call: Call, old_id: str | None) -> list[Claim]:
+    """The claim and, while each is a mere proposal to correct another, that other."""
+    found: dict[str, Claim] = {}
+    while old_id and old_id not in found and (old := call.memory.ledger.claim(old_id)):
+        found[old_id] = old
+        old_id = old.replaces if old.state == "proposed" else None
+    return [c for c in found.values() if c.state != "superseded" and c.workspace in call.scope]
+
+
+def displace(call: Call, old_id: str | None, new: Claim) -> list[Claim]:
+    ledger, event = call.memory.ledger, events.Superseded(new.id)
+    displaced = (old for old in displaced_with(call, old_id) if old.id != new.id)
+    return [ledger.append(old.workspace, old.id, event) for old in displaced]
 
 
 def _file(call: Call, ready: _Ready, arrival: Arrival) -> Outcome:

@@ -47,6 +47,12 @@ def test_one_injection_counts_once_and_a_second_vote_replaces_the_first(local):
     assert vote(local, "good", person=False).trust == bad.trust
 
 
+def test_an_empty_id_is_not_taken_for_the_latest_injection(local):
+    log_injection(local, local.add(CLAIM))
+    with pytest.raises(RecallError, match="no claim here"):
+        local.run(feedback.vote, "bad", "")
+
+
 def test_an_agents_word_counts_for_less_and_teaches_no_cue(local):
     claim = local.add(CLAIM)
     log_injection(local, claim)

@@ -2,7 +2,7 @@ import pytest
 
 from recall.claims.dates import parse_moment
 from recall.claims.errors import RecallError
-from recall.memory import browsing, feedback, positions, recent, states
+from recall.memory import browsing, feedback, judging, positions, recent, states
 from recall.memory.states import Edit, Selection
 
 
@@ -53,3 +53,18 @@ def test_dates_are_read_in_any_plain_spelling_but_never_guessed():
     )
     with pytest.raises(RecallError, match="not a moment"):
         parse_moment("01/02/2027", 0)
+
+
+def test_a_proposed_correction_is_shown_after_what_it_would_correct(local):
+    old = local.add("The API listens on port 8080.")
+    new = local.add("The API listens on port 9090.", replaces=old.id)
+    [position] = local.run(positions.positions, "8080")
+    assert [step.claim.id for step in position.steps] == [old.id, new.id]
+
+
+def test_a_judgement_that_was_undone_is_no_step(local):
+    claim = local.add("The API listens on port 8080.", topic="ports")
+    retirement = local.run(judging.judge, "retire", claim.id, judging.revision(claim), person=True)
+    local.run(judging.undo, retirement, person=True)
+    [position] = local.run(positions.positions)
+    assert [step.act for step in position.steps] == ["asserted"]

@@ -113,3 +113,24 @@ def test_a_correction_displaces_nothing_until_a_person_confirms_it(local):
     assert local.memory.ledger.claim(old.id).state == "confirmed"
     remember.confirm_claim(local.call(person=True), proposal)
     assert local.memory.ledger.claim(old.id).superseded_by == proposal.id
+
+
+def test_a_text_with_nothing_to_see_is_refused(local):
+    with pytest.raises(RecallError, match="needs some text"):
+        local.add("\x1b \u200b")
+
+
+def test_options_that_a_repeated_text_cannot_take_are_named(recall):
+    recall("add", LESSON, "--title", "VPN")
+    again = recall("add", LESSON, "--title", "VPN", "--kind", "constraint")
+    assert "so --kind changed nothing" in again.stderr
+    assert recall("add", LESSON).stderr == ""
+
+
+def test_a_corrected_correction_displaces_what_the_first_was_meant_to(local):
+    old = local.run(remember.add, Draft("The port is 80."), True, person=True).claim
+    first = local.add("The port is 81.", replaces=old.id)
+    second = local.add("The port is 82.", replaces=first.id)
+    confirmed = remember.confirm_claim(local.call(person=True), second)
+    assert local.memory.ledger.claims(local.call().scope) == [confirmed]
+    assert confirmed.workspace == old.workspace
