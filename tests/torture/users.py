@@ -1,0 +1,75 @@
+"""Those who use the memory during a round. Each tells what it was told, the moment it is told."""
+
+import itertools
+import random
+import signal
+import time
+
+from recall.claims.errors import RecallError
+from recall.claims.types import Actor, Draft
+from recall.daemon.door import Door
+from recall.memory import capturing, consolidating, reindexing, remember, states
+from tests.harness import Hooks
+
+MOST_WRITES = 6
+PARTS = ("parser", "cache", "queue", "proxy", "worker", "scheduler", "exporter", "mailer")
+
+
+def lesson(rng):
+    """A text that no other restates, whose first word is its own."""
+    name = "".join(rng.choices("bcdfghjklmnpqrstvwxz", k=9))
+    return f"{name} is the {rng.choice(PARTS)} that hangs after {rng.randrange(10**6)} requests."
+
+
+class User:
+    def __init__(self, home, project, seed, telling):
+        self._door = Door(home, Actor("test", person=True), project)
+        self._agents_door = Door(home, Actor("test"), project)
+        self._hooks = Hooks(project)
+        self._rng = random.Random(seed)
+        self._tell = lambda *news: telling.send(news)
+
+    def write(self):
+        for _ in range(MOST_WRITES):
+            text = lesson(self._rng)
+            outcome = self._ask(self._agents_door, remember.add, Draft(text))
+            if outcome:
+                self._tell("written", text)
+                if self._rng.random() < 0.3 and self._ask(
+                    self._door, states.confirm, outcome.claim.id
+                ):
+                    self._tell("confirmed", text)
+
+    def capture(self, transcript):
+        if report := self._ask(self._door, capturing.capture_files, [transcript]):
+            for claim in report.added:
+                self._tell("written", claim.text)
+
+    def tidy(self):
+        self._ask(self._door, consolidating.consolidate)
+        if self._rng.random() < 0.15:
+            self._ask(self._door, reindexing.reindex)
+
+    def prompt(self, known, transcript):
+        """Until SIGTERM, and never leaving a hook unjudged: `Hooks` asserts on each one's end."""
+        stopping = []
+        signal.signal(signal.SIGTERM, lambda *_: stopping.append(True))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        stop_at = self._rng.randrange(3)
+        for turn in itertools.count():
+            if turn == stop_at:
+                self._hooks.fire("Stop", session=transcript.stem, transcript_path=transcript)
+            began = time.monotonic()
+            ask = f"Why is it that {self._rng.choice(known)}"
+            context = self._hooks.prompt(ask, session=str(self._rng.random()))
+            self._tell("prompted", bool(context), time.monotonic() - began)
+            if stopping:
+                return
+
+    def _ask(self, door, use_case, *arguments):
+        try:
+            return door.run(use_case, *arguments)
+        except RecallError as error:
+            self._tell("refused", error.cause)
+            time.sleep(0.005)
+            return None
