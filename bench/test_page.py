@@ -93,6 +93,7 @@ def pages(drifted, turn, prompt):
         "memory, every state": ("memory?state=all", "data-row"),
         "memory, a rare kind": ("memory?kind=decision", "No claim matches"),
         "memory, a rare origin": ("memory?origin=hand", "data-row"),
+        "memory, both filters": ("memory?kind=discovery&origin=import", "data-row"),
         "memory, drifted": ("memory?state=drifted", "source changed"),
         "search": (f"memory?{urlencode({'q': TYPED[turn % len(TYPED)]})}", "data-row"),
         "claim": (f"claims/{drifted}", 'class="added"'),

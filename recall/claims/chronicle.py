@@ -15,13 +15,6 @@ ARRIVALS: dict[Origin, str] = {
     "import": "imported",
     "team": "received from the team",
 }
-_PLAIN: dict[type[events.Event], str] = {
-    events.Confirmed: "confirmed",
-    events.MadeGlobal: "made global",
-    events.Restored: "restored",
-    events.Reinstated: "reinstated",
-    events.Purged: "purged",
-}
 
 
 class Happening(Struct, frozen=True):
@@ -86,7 +79,9 @@ def _judged(event: events.Event) -> tuple[str, str | None]:
             return f"signed by {signer}", fingerprint
         case events.Withdrawn(reason=reason):
             return "withdrawn from the team", reason
-    return _PLAIN[type(event)], None
+        case events.MadeGlobal():
+            return "made global", None
+    return type(event).__name__.lower(), None
 
 
 def _who(by_person: bool) -> str:

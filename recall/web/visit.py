@@ -102,7 +102,7 @@ class Visit:
             form_token=access.form_token,
             writable=self.sitting.door.actor.person,
         )
-        return HTMLResponse(html)
+        return HTMLResponse(html.encode(errors="replace"))  # a folder's name may be any bytes
 
     def go_to(self, page: str, /, **query: str | None) -> Response:
         given = urlencode({name: value for name, value in query.items() if value})
@@ -113,7 +113,9 @@ class Visit:
         first = self.sitting.door
         if self.workspace == HERE:
             return first.folder
-        root = Visit(self.sitting, {}).run(overview.whereabouts).roots.get(self.workspace)
+        start = Visit(self.sitting, {}).run(overview.whereabouts)
+        # Back in the first workspace, stay in its worktree: signed files are written there.
+        root = (start.roots | {start.workspace: first.folder}).get(self.workspace)
         if root is None or not root.is_dir():
             raise RecallError("that workspace's folder is not there", "recall workspace list")
         return root

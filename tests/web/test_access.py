@@ -1,10 +1,11 @@
 """Who gets in, asked over plain HTTP."""
 
 import http.client
+import pty
 import re
 import signal
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
 
 import pytest
@@ -120,20 +121,33 @@ def test_the_page_exits_when_idle(serve):
     assert (server.thread.is_alive(), server.listener.fileno()) == (False, -1)
 
 
-def test_started_away_from_a_terminal_it_is_read_only(claim, local, home, project, person):
-    local.close()
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*RECALL, "ui"], cwd=project, text=True, **pipes) as process:
+@contextmanager
+def command(project, stdin):
+    """The real `recall ui`, which Ctrl-C must end quietly."""
+    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    arguments = [*RECALL, "ui", "--no-browser"]
+    with subprocess.Popen(arguments, cwd=project, text=True, **pipes) as process:
         try:
-            client = Client(process.stdout.readline().strip()).enter()
-            page = client.ask(f"{client.base}review").text
-            assert (LESSON in page, "read-only" in page, "Retire <" in page) == (True, True, False)
-            form = {"token": client.token(), "seen": revision(claim), "vote": "bad", "recall": 1}
-            for change in ("", "/vote", "/sign", "/undo"):
-                assert gets_nothing(client.ask(f"{client.base}claims/{claim.id}{change}", form))
-            assert launch.answers(home)
-            assert person.run(browsing.show, claim.id).claim == claim
+            yield Client(process.stdout.readline().strip()).enter()
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 0
+
+
+def test_it_is_read_only_unless_started_at_a_terminal(claim, local, home, project, person):
+    local.close()
+    form = {"seen": revision(claim), "vote": "bad", "recall": 1}
+    with command(project, subprocess.DEVNULL) as client:
+        page = client.ask(f"{client.base}review").text
+        assert (LESSON in page, "read-only" in page, "Retire <" in page) == (True, True, False)
+        for change in ("", "/vote", "/sign", "/undo"):
+            path = f"{client.base}claims/{claim.id}{change}"
+            assert gets_nothing(client.ask(path, form | {"token": client.token()}))
+    assert launch.answers(home)
+    assert person.run(browsing.show, claim.id).claim == claim
+    keyboard, terminal = pty.openpty()
+    with open(keyboard), open(terminal), command(project, terminal) as client:
+        for change, state in (("", "confirmed"), ("/undo", "proposed")):
+            client.ask(f"{client.base}claims/{claim.id}{change}", form | {"token": client.token()})
+            assert person.run(browsing.show, claim.id).claim.state == state

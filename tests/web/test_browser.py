@@ -84,7 +84,8 @@ def test_a_correction_stands_in_front_of_the_old_version(local, visit, clock):
     old = local.add("Use port 8080.", person=True)
     tab = visit(f"claims/{old.id}")
     tab.keyboard.press("e")
-    tab.get_by_label("Claim").fill("Use port 9090.")
+    tab.keyboard.press("Control+a")
+    tab.keyboard.type("Use port 9090.")
     tab.get_by_role("button", name="Save and confirm").click()
     expect(tab.locator("h1")).to_have_text("Use port 9090.")
     expect(tab.locator(".behind")).to_contain_text("Use port 8080.")
@@ -188,6 +189,14 @@ def test_markup_is_text_on_every_page_and_none_overflows_a_phone(local, visit, p
         assert tab.locator("body img, body script").count() == 0, address
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
     expect(tab.locator(".diff .added")).to_contain_text([MARKUP, MARKUP])
+
+
+def test_the_link_also_works_when_it_is_clicked_on_another_page(browser, serve):
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.goto(f'data:text/html,<a href="{serve().access.link}">open</a>')
+        tab.get_by_role("link").click()
+        expect(tab.get_by_text("Nothing waits for you")).to_be_visible()
 
 
 def test_confirming_signs_only_as_the_page_said_it_would(visit, scratch):

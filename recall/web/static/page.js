@@ -85,7 +85,7 @@ function step(by) {
 }
 
 function press(key) {
-  const target = all("[data-key]").find((each) => each.dataset.key === key && visible(each));
+  const target = all("[data-key]").findLast((each) => each.dataset.key === key && visible(each));
   const moves = { j: 1, k: -1 }[key];
   if (moves && (!target || document.querySelector(".switch[open]"))) step(moves);
   else if (target?.matches("input, textarea")) focusOn(target);
@@ -133,14 +133,16 @@ addEventListener("submit", (event) => {
   else post(event.target, event.submitter);
 });
 
-addEventListener("click", ({ target }) => {
+addEventListener("click", (event) => {
+  const { target } = event;
   if (!target.closest(".switch")) document.querySelector(".switch")?.removeAttribute("open");
-  const correction = target.closest(".correct > summary");
-  if (!correction) return;
-  requestAnimationFrame(() => {
-    settle();
-    if (correction.parentElement.open) focusOn(editor().elements.text);
-  });
+  const correction = target.closest(".correct > summary")?.parentElement;
+  if (!correction || (correction.open && !isEdited())) return;
+  // Opened here and now, or the first letters typed would be taken for commands.
+  event.preventDefault();
+  correction.open = true;
+  settle();
+  focusOn(editor().elements.text);
 });
 
 addEventListener("beforeunload", (event) => isEdited() && event.preventDefault());
