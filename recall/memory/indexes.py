@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from recall.claims.errors import RecallError
 from recall.claims.types import GLOBAL
+from recall.memory import heap
 from recall.memory.call import Progress
 from recall.search import model
 from recall.search.loading import ModelLoader
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 
 class Indexes:
     def __init__(self, memory: "Memory") -> None:
+        if memory.resident:
+            heap.share_arenas()
         self._memory = memory
         self._model = ModelLoader(may_write=memory.writable)
         self._feeds: dict[str, Feed] = {}
@@ -90,7 +93,7 @@ class Indexes:
             self.partitions([workspace])
         if embedder := self.embedder():
             embedder.embed("the first pass is the slowest")
-        _release_free_memory()
+        heap.release_free_memory()
 
     def follow(self, workspaces: Iterable[str]) -> None:
         """After a write in the daemon. Long work goes to other lanes, so that this one is quick."""
@@ -116,7 +119,7 @@ class Indexes:
                 progress(max(total - sum(map(_unembedded, feeds)), 0), total)
         for feed in feeds:
             self._settle_later(feed)
-        _release_free_memory()
+        heap.release_free_memory()
 
     def rebuild(self, workspace: str) -> None:
         """Make its files anew, with no byte of a purged claim. The vectors are carried over."""
@@ -139,13 +142,13 @@ class Indexes:
             feed.rebuild(self._model.wait(), partial(_report, progress, done, total))
             done += ledger.count([workspace])
             self._settle_later(feed)
-        _release_free_memory()
+        heap.release_free_memory()
 
     def drop_idle(self) -> None:
         seconds = self._memory.config.daemon.unload_minutes * 60
         dropped = [feed.unload_if_idle(seconds) for feed in self._feeds.copy().values()]
         if any(dropped):
-            _release_free_memory()
+            heap.release_free_memory()
 
     def close(self) -> None:
         """Everything is saved as it changes, so there is only memory to give up."""
@@ -245,11 +248,3 @@ def _unembedded(feed: "Feed") -> int:
 
 def _report(progress: Progress, before: int, total: int, embedded: int) -> None:
     progress(min(before + embedded, total), total)
-
-
-def _release_free_memory() -> None:
-    """glibc keeps what was freed, and loading and indexing free tens of megabytes."""
-    import ctypes
-
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
