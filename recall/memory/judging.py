@@ -56,8 +56,7 @@ def judge(
         claim = call.claim(claim_id)
         changes = drift(call, claim.id)[0].changes if act == "reaffirm" else None
         if revision(claim, changes) != seen:
-            what = f"it is now {claim.state}" if not claim.live else "look at it again"
-            raise RecallError(f"the claim has changed since this page was loaded: {what}")
+            raise RecallError("the claim has changed since this page was loaded")
         before = max(map(ledger.position, scope))
         judged = _act(call, act, claim, edit)
         touched = {i for workspace in scope for i in ledger.changes(workspace, before)[0]}

@@ -10,6 +10,7 @@ from recall.claims.documents import says
 from recall.claims.trust import Weight, weights
 from recall.claims.types import Claim, Evidence
 from recall.memory.call import Call, reads
+from recall.memory.remember import displaced_with
 
 DOCUMENTS = ("README.md", "README.rst", "README.txt", "README", "CLAUDE.md", "AGENTS.md")
 MAX_DOCUMENT_BYTES = 1_000_000
@@ -26,6 +27,7 @@ class Item(Struct, frozen=True):
     evidence: list[Evidence]
     doubts: list[Weight]
     rivals: list[Claim]  # what it may conflict with, or would correct
+    corrects: list[str]  # the ids of the latter
     injections: int
     documented_in: str | None
 
@@ -107,8 +109,8 @@ def _items(call: Call, claims: list[Claim], uses: Counter[str]) -> list[Item]:
         evidence = [said for entry in history if (said := getattr(entry.event, "evidence", None))]
         document = next((name for name, text in documents.items() if says(text, claim.text)), None)
         doubts = [weight for weight in weights(events.in_force(history)) if weight.doubt]
-        why = _why(claim, rivals)
-        items.append(Item(claim, why, evidence, doubts, rivals, uses[claim.id], document))
+        why, corrects = _why(claim, rivals), _corrected(call, claim)
+        items.append(Item(claim, why, evidence, doubts, rivals, corrects, uses[claim.id], document))
     return items
 
 
@@ -123,7 +125,7 @@ def _why(claim: Claim, rivals: list[Claim]) -> Why:
 def _rivals(call: Call, claim: Claim) -> list[Claim]:
     """Confirming a claim says that it stands beside the conflicts known by then."""
     ledger = call.memory.ledger
-    open_ids = [claim.replaces] if claim.replaces and claim.state == "proposed" else []
+    open_ids = _corrected(call, claim)
     for entry in events.in_force(ledger.history(claim.id)) if claim.conflicts else ():
         if isinstance(entry.event, events.Conflicted):
             open_ids.append(entry.event.other)
@@ -134,6 +136,12 @@ def _rivals(call: Call, claim: Claim) -> list[Claim]:
         if open_ids
         else []
     )
+
+
+def _corrected(call: Call, claim: Claim) -> list[str]:
+    """The claims that confirming it would supersede."""
+    older = displaced_with(call, claim.replaces) if claim.state == "proposed" else []
+    return [old.id for old in older]
 
 
 def _documents(call: Call) -> dict[str, str]:

@@ -53,11 +53,8 @@ def confirm(
     claim = _standing(call, claim_id)
     if edit is None or _is_no_change(claim, edit):
         return remember.confirm_claim(call, claim, make_global=make_global)
-    with call.memory.ledger.transaction():
-        edited = remember.add(call, _correction(call, claim, edit), make_global).claim
-        assert edited is not None
-        # What the proposal was to correct is corrected by its edited form.
-        remember.displace(call, claim.replaces, edited)
+    edited = remember.add(call, _correction(call, claim, edit), make_global).claim
+    assert edited is not None
     return edited
 
 

@@ -122,11 +122,14 @@ def _share(visit: Visit, form: Form, claim_id: str, passphrase: str | None) -> R
     except _LockedKeyError:
         return ask
     except RecallError as error:
+        if "passphrase" in visit.fields:
+            sitting.notice = Notice(f"{error.cause}.", error.cure, "refused")
+            return ask
         retry = error.cure or f"recall team share {claim_id}"
         sitting.notice = Notice(
             f"it holds for you, but was not shared: {error.cause}.", retry, "refused"
         )
-        return ask if "passphrase" in visit.fields else _onward(visit, form, claim_id)
+        return _onward(visit, form, claim_id)
     sitting.passphrase = passphrase
     sitting.notice = Notice(_signed(claim, path), tone="signed")
     # Nor can earlier steps be undone: the key for it would seem to take back the signature.
