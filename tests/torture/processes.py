@@ -1,6 +1,7 @@
 """Processes that are forked with the product already imported, which makes a round cheap."""
 
 import importlib
+import logging
 import multiprocessing
 import os
 import pkgutil
@@ -74,5 +75,6 @@ class Daemon:
         self._forked = None
 
     def _serve(self):
+        logging.raiseExceptions = False  # it would print each line that a full disk refuses
         with suppress(RecallError, OSError):
             run_daemon(self.home, foreground=False)

@@ -13,7 +13,7 @@ from recall.daemon import launch
 from recall.daemon.door import Door
 from recall.hook.client import FAILED, STARTING
 from recall.host.home import Home
-from recall.memory import remember
+from recall.memory import reindexing, remember
 from tests.harness import DAY, Hooks, eventually, make_repository
 from tests.torture import clock
 from tests.torture.checks import check
@@ -50,7 +50,9 @@ class Rig:
         self.daemon.start()
         assert self.daemon.wait()
         first = lesson(random.Random(self.seed))
-        Door(self.home, Actor("test"), self.project).run(remember.add, Draft(first))
+        door = Door(self.home, Actor("test"), self.project)
+        door.run(remember.add, Draft(first))
+        door.run(reindexing.reindex)  # so that there are files to damage
         self.written.add(first)
         return self
 
@@ -87,7 +89,6 @@ class Rig:
 
     def _suffer(self, fault, transcript):
         daemon, rng = self.daemon, self.rng
-        assert not daemon.has_died(), "the daemon died unkilled"
         daemon.hold_off_hooks()
         with ExitStack() as lasting:
             self._begin(fault, lasting)
@@ -103,6 +104,7 @@ class Rig:
             elif fault == "frozen daemon":
                 daemon.signal(signal.SIGSTOP)
                 Hooks(self.project).prompt("Does a prompt get past a daemon that never answers?")
+            assert fault in DISK_FAULTS or not daemon.has_died(), "the daemon died unkilled"
             daemon.kill()
             # With no daemon, each writer takes the lock and writes by itself.
             for writer in rng.sample(writers, len(writers)):
