@@ -2,7 +2,7 @@
 
 The project is one of the `tasks` set. A third of its claims are protected, a third recur, and the
 rest are stated once. Every session also leaves noise: the sentences that noticing picks from the
-`capture` transcripts, at the number a session that it picks there, all of them foreign to the project.
+`capture` transcripts, as many a session as it picks there, all of them foreign to the project.
 """
 
 import json

@@ -1,0 +1,155 @@
+"""Every hook event, command, MCP tool and page at three sizes of store, as one table.
+
+Cells are median milliseconds with the daemon warm. The queries are task descriptions from `scale`.
+Commands that need a person get a terminal. Left out are those that never return, call a model,
+change the machine's set-up or have a benchmark of their own (`reindex`, `team`).
+"""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from importlib.resources import files
+
+import anyio
+from mcp import Client, StdioServerParameters
+
+from bench.stores import SIZES, drafts, store
+from bench.test_page import open_page, pages, put_to_use
+from bench.timing import IMPORT_TYPER, RECALL, bare_start, hook, percentile, timed
+from recall.host.actor import AGENT_VARIABLES
+
+ROUNDS, SLOW_ROUNDS = 15, 3
+TRANSCRIPT = str(files("recall.capture") / "demo.jsonl")
+
+
+def time_hooks(copy, queries, note):
+    read = {
+        "tool_name": "Read",
+        "tool_input": {"file_path": str(copy.project / "page-benchmark.py")},
+    }
+    for number, query in enumerate(queries):
+        note("baseline", "python -IS -c pass", bare_start(copy))
+        failed = {
+            "tool_name": "Bash",
+            "tool_input": {"command": "make"},
+            "error": f"error: {query}",
+        }
+        events = {
+            "SessionStart": {"source": "startup"},
+            "UserPromptSubmit": {"prompt": query},
+            "PostToolUse": read,
+            "PostToolUseFailure": failed,
+            "PreToolUse": {"tool_name": "Agent", "tool_input": {"prompt": query}},
+            "SubagentStart": {"agent_id": "a", "agent_type": "Explore"},
+            "Stop": {"last_assistant_message": "Done."},
+            "SessionEnd": {},
+        }
+        for event, fields in events.items():
+            note("hook", event, hook(copy, event, f"session-{number}", **fields)[0])
+            time.sleep(0.05)
+
+
+def time_commands(copy, queries, drifted, folder, note):
+    keyboard, terminal = pty.openpty()
+    environment = {k: v for k, v in copy.environment.items() if k not in AGENT_VARIABLES}
+
+    def run(name, *arguments, person=False):
+        started = time.perf_counter()
+        done = subprocess.run(
+            [*RECALL, *name.split(), *map(str, arguments)],
+            stdin=terminal if person else subprocess.DEVNULL,
+            capture_output=True,
+            cwd=copy.project,
+            env=environment,
+        )
+        note("command", name, (time.perf_counter() - started) * 1000)
+        # With no hooks installed, doctor fails, having made every check.
+        assert done.returncode == 0 or name == "doctor", done.stderr
+        return done.stdout
+
+    (folder / "vault").mkdir()
+    for number, query in enumerate(queries):
+        (folder / "vault" / f"{number}.md").write_text(query)
+    run("notes add", folder / "vault")
+    for number, query in enumerate(queries[:SLOW_ROUNDS]):
+        note("baseline", 'python -c "import typer"', timed(IMPORT_TYPER, env=environment)[0])
+        added = json.loads(run("add", f"Worker {number} needs Redis.", "--json"))["id"]
+        for name in ("search", "search --no-daemon", "why", "notes search"):
+            run(name, "--", query)
+        for name in ("show", "feedback good", "corroborate", "drift"):
+            run(name, drifted)
+        run("confirm", added, "--yes", person=True)
+        corrected = json.loads(run("correct", added, f"Worker {number} needs SQS.", "--json"))["id"]
+        for name in ("retire", "restore"):
+            run(name, corrected, "--yes", person=True)
+        for name in ("list", "brief", "recent", "positions", "stats", "review --json", "--help"):
+            run(name)
+        for name in ("workspace list", "pause", "resume", "daemon status"):
+            run(name)
+    (folder / "more.jsonl").write_text("\n".join(json.dumps({"text": q}) for q in queries))
+    run("import", folder / "more.jsonl")
+    run("capture", TRANSCRIPT)
+    run("export")
+    run("backup", folder / "backup")
+    run("doctor")
+    run("consolidate")
+    run("purge", corrected, "--yes", person=True)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+async def time_tools(copy, queries, drifted, note):
+    arguments = ["-P", "-m", "recall", "mcp"]
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, env=copy.environment, cwd=copy.project
+    )
+    async with Client(server) as client:
+        for number, query in enumerate(queries):
+            calls = {
+                "search": {"query": query},
+                "remember": {"text": f"Runner {number} has no Docker."},
+                "show": {"id": drifted},
+                "recent": {},
+                "positions": {},
+                "add_cues": {"id": drifted, "when": [f"raise limit {number}"]},
+                "feedback": {"id": drifted, "verdict": "good"},
+            }
+            for tool, given in calls.items():
+                started = time.perf_counter()
+                result = await client.call_tool(tool, given)
+                note("MCP", tool, (time.perf_counter() - started) * 1000)
+                assert not result.is_error, result.content
+
+
+def test_every_door(data, tmp_path_factory, capsys):
+    queries = [
+        draft.text.split(": ")[1] for draft in drafts(data, ROUNDS, cues=False, start=29_000)
+    ]
+    table = defaultdict(lambda: defaultdict(list))
+    for size in SIZES:
+        folder = tmp_path_factory.mktemp("r")
+        copy = store(data, size, cues=True).copy_to(folder / "home")
+
+        def note(door, name, milliseconds, size=size):
+            table[door, name][size].append(milliseconds)
+
+        with ExitStack() as cleanup:
+            drifted = put_to_use(copy, queries * 20, cleanup)
+            fetch = open_page(copy, cleanup)
+            time_hooks(copy, queries, note)
+            for turn, query in enumerate(queries):
+                for name, page in pages(drifted, turn, query).items():
+                    if "," not in name:
+                        note("page", name, fetch(page[0], ""))
+            anyio.run(time_tools, copy, queries, drifted, note)
+            time_commands(copy, queries, drifted, folder, note)
+    with capsys.disabled():
+        print(f"\n| door | | {' | '.join(f'{size:,}' for size in SIZES)} |\n|---|---|--:|--:|--:|")
+        for (door, name), times in sorted(table.items(), key=lambda row: row[0][0].lower()):
+            cells = " | ".join(f"{percentile(times[size], 50):,.0f}" for size in SIZES)
+            print(f"| {door} | `{name}` | {cells} |")
