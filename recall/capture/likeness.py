@@ -19,7 +19,6 @@ Likeness = Literal["same", "conflict", "different"]
 
 SAME_SIMILARITY = 0.75  # cosines of the two texts' embeddings
 RELATED_SIMILARITY = 0.5  # below this, no pair is worth a look
-_MUCH_LONGER = 1.75  # such a text says more than the other, and merging would lose it
 _RESTATED = 0.5
 _SAME_WORDS = 0.7  # the overlap at which two texts are on one subject, whatever their cosine
 _SAME_FRAME = 0.6  # the share of words in common, in order, above which one text is an edit
@@ -73,8 +72,8 @@ def compare(first: str, second: str, similarity: float) -> Likeness:
         return "different"
     if _disagree(first, second):
         return "conflict"
-    shorter, longer = sorted(len(set(_read(text).content)) for text in (first, second))
-    says_more = longer > _MUCH_LONGER * shorter or _is_qualified(first, second)
+    one, other = _read(first), _read(second)
+    says_more = _says_more(one, other) or _says_more(other, one)
     return "same" if close and not says_more else "different"
 
 
@@ -177,13 +176,14 @@ def _denial_moved(one: _Reading, other: _Reading) -> bool:
     return bool(shared & one.denied - other.denied and shared & other.denied - one.denied)
 
 
-def _is_qualified(first: str, second: str) -> bool:
-    """Whether one is the other with a word put in, which in another language may be "not"."""
-    shorter, longer = sorted((_read(first), _read(second)), key=lambda text: len(text.words))
-    return any(
-        word in longer.content and longer.words[:place] + longer.words[place + 1 :] == shorter.words
-        for place, word in enumerate(longer.words)
-    )
+def _says_more(one: _Reading, other: _Reading) -> bool:
+    """Whether it adds something that a merge would lose. Rewording trades a word for a word."""
+    added, dropped = set(one.content) - set(other.content), set(other.content) - set(one.content)
+    if dropped or len(added) != 1:
+        return len(added) - len(dropped) > 1
+    # One new word may only serve a new sentence, unless the old one stands or it takes a side.
+    remaining = iter(one.words)
+    return all(word in remaining for word in other.words) or not added.isdisjoint(OPPOSITES)
 
 
 def _opposed(one: _Reading, other: _Reading) -> bool:

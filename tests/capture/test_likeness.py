@@ -46,6 +46,19 @@ def test_a_paraphrase_is_the_same_only_if_the_vectors_agree(first, second):
     assert compare(first, second, 0.3) == "different"
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("The tests need Postgres.", "The tests need Postgres and Mailpit."),
+        ("The gateway retries failed reads.", "The gateway retries failed reads and uploads."),
+        ("The importer skips empty rows.", "The importer rejects the whole file for an empty row."),
+        ("Strings live in the app's repository.", "Strings live in a separate repository from it."),
+    ],
+)
+def test_a_text_that_says_more_is_never_merged(first, second):
+    assert compare(first, second, CLOSE) != "same"
+
+
 @given(st.text(), st.text(), st.floats(-1, 1))
 def test_the_order_does_not_matter(first, second, similarity):
     assert compare(first, second, similarity) == compare(second, first, similarity)
