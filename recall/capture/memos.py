@@ -36,6 +36,11 @@ _ANYWHERE = re.compile(r"memo[*_ ]{0,6}(?:[(\[][^)\]\n]{0,40}[)\]])?[*_ ]{0,6}[:
 _OWN_REASON = re.compile(r"\b(?:because|since|so that)\s+(.+)", re.I)
 _CLAIM_ID = re.compile(r"\b[0-9a-f]{6,}\b")
 _NO_VALUE = {"none", "n/a", "-", "—"}
+_DECLINED = re.compile(
+    r"(?:no memo|none|nothing(?: new)?|not)(?: is)? "
+    r"(?:needed|necessary|required|worth|to (?:record|note|remember|keep|save|add)|this time)\b",
+    re.I,
+)
 _RECOGNISABLE_WORDS = 8
 
 
@@ -72,7 +77,11 @@ def read_memos(reply: str) -> list[Memo]:
         first, _, fields = found[-1]
         fields[label] = f"{fields[label]} {value}".strip()
         found[-1] = (first, block, fields)
-    return [Memo(first.start, last.end, _draft(fields)) for first, last, fields in found]
+    return [
+        Memo(first.start, last.end, _draft(fields))
+        for first, last, fields in found
+        if not _DECLINED.match(_bare(fields["text"]))
+    ]
 
 
 def memo_openings(text: str) -> set[str]:
@@ -124,7 +133,7 @@ def _draft(fields: dict[str, str]) -> Draft | None:
         text=text,
         kind=kind,
         reason=reason,
-        when=_split(values["when"], "[;；]")[:MAX_CUES],
+        when=_split(values["when"], r'[;；]|["”],? ["“]')[:MAX_CUES],
         files=tuple(files)[:MAX_FILES],
         severity=_SEVERITIES.get(plain(values["severity"]).partition(" ")[0], "normal"),
         topic=values["topic"] or None,

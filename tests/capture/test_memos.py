@@ -96,3 +96,13 @@ PIECES = ["Memo", " (fact)", ":", "When:", "Files:", "\n", "\r", "- ", "**", "``
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5)).map("".join))
 def test_any_reply_can_be_read(reply):
     assert all(0 <= memo.start < memo.end <= len(reply) for memo in read_memos(reply))
+
+
+@pytest.mark.parametrize("text", ["none needed for this change.", "**Nothing to record.**"])
+def test_saying_that_there_is_no_memo_is_no_memo(text):
+    assert drafts(f"Done.\n\nMemo: {text}") == []
+
+
+def test_quoted_cues_may_be_parted_by_commas():
+    [draft] = drafts(f'Memo: {TEXT}\nWhen: "speed it up", "slow, then stuck"')
+    assert draft.when == ("speed it up", "slow, then stuck")
