@@ -25,13 +25,17 @@ _VALUE = re.compile(r"[^\s\"'`=:,;@]{6,200}(?![^\s=:]{0,60}[\"']?\s*[=:])")
 
 class Echoes:
     def __init__(
-        self, digest: Callable[[str], str], shown_memos: Iterable[str], recalled: Iterable[str]
+        self,
+        digest: Callable[[str], str],
+        shown_memos: Iterable[str],
+        recalled: Iterable[str],
+        private: Iterable[str] = (),
     ) -> None:
         self._digest = digest
         self.shown_memos = dict.fromkeys(shown_memos)
         self.recalled_ids: set[str] = set()
         self._recalled = deque(recalled, MAX_REMEMBERED)
-        self._private: deque[str] = deque(maxlen=MAX_REMEMBERED)
+        self.private = deque(private, MAX_REMEMBERED)  # values read from denylisted files
         self._shown: deque[str] = deque()
         self._plain: deque[str] = deque()  # the older part of what was shown, made plain on demand
         self._size = 0
@@ -45,16 +49,14 @@ class Echoes:
             self._recalled.append(note)
         for content in exchange.private:
             values = _VALUE.findall(content[:MAX_PRIVATE_FILE])
-            self._private.extend(
-                value for value in values if len(value) > 12 or not value.isalpha()
-            )
+            self.private.extend(value for value in values if len(value) > 12 or not value.isalpha())
         # What a person typed, or asked to have remembered, is theirs to have repeated.
         pasted = "" if asks_to_remember(prompt) else prompt.strip().removeprefix(typed(prompt))
         self._keep([pasted, *exchange.shown, *(_NOTE.sub("", text) for text in exchange.injected)])
 
     def without_private(self, text: str) -> str:
         """The text without the values that were read from denylisted files."""
-        for value in self._private:
+        for value in self.private:
             text = text.replace(value, "[redacted:denylisted-file]")
         return text
 

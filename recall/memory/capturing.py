@@ -1,7 +1,7 @@
 """When a session is captured: as it runs, after it was killed, or by hand.
 
-Whichever way, what was said while the workspace was paused, in an excluded folder or in another
-workspace is left out, unless a person names that very transcript.
+Whichever way, what was said while the workspace was paused, under RECALL_OFF, in an excluded
+folder or in another workspace is left out, unless a person names that very transcript.
 """
 
 import os
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from recall.agents.events import HookEvent
-from recall.capture.instruction import INSTRUCTION
+from recall.capture.instruction import INSTRUCTION, TOOL_INSTRUCTION
 from recall.claims.errors import RecallError
 from recall.claims.events import Registered
 from recall.claims.rules import tidy
@@ -46,9 +46,10 @@ class Report(Struct, frozen=True):
 
 
 def instruction(call: Call, event: HookEvent) -> str | None:
-    """A script consumes the output of a headless run, so no memo is asked of it."""
-    wanted = call.memory.config.capture.memos and event.attended is not False
-    return INSTRUCTION if wanted and not event.subagent else None
+    """A script consumes the output of a headless run, so only a known reader is shown a memo."""
+    if not call.memory.config.capture.memos or event.attended is False or event.subagent:
+        return None
+    return INSTRUCTION if event.attended else TOOL_INSTRUCTION
 
 
 def watch_session(call: Call, agent: str, event: HookEvent) -> None:
@@ -104,7 +105,7 @@ def capture_history(call: Call, environment: dict[str, str], dry_run: bool = Fal
         for adapter, path in past_transcripts(root, environment)
     }
     transcripts = [Transcript(adapter, path) for path, adapter in found.items()]
-    return _capture_all(call, transcripts, _belonging_here(call), dry_run)
+    return _capture_all(call, transcripts, _belonging_here(call, transcripts), dry_run)
 
 
 @reads
@@ -120,8 +121,12 @@ def _capture_watched(call: Call, watch: Watch, reply: str, *, over: bool) -> Non
     from recall.agents.registry import AGENTS
     from recall.agents.transcripts import Transcript
     from recall.memory.harvest import Harvest
+    from recall.memory.off_sessions import off_sessions
 
     memory, transcript = call.memory, None
+    if watch.session in off_sessions(memory.home):
+        memory.activity.delete("capture-watch", _watch_key(call, watch))
+        return
     if not memory.workspaces.is_listening(call.place, call.workspace, memory.config.exclude):
         return
     # With no transcript to read, the reply is still worth its memos.
@@ -130,7 +135,8 @@ def _capture_watched(call: Call, watch: Watch, reply: str, *, over: bool) -> Non
         watch = Watch(watch.agent, watch.session, watch.transcript, path.stat().st_size)
         transcript = Transcript(AGENTS[watch.agent], path)
     harvest = Harvest(call, watch.session)
-    harvest.gather(transcript, admit=_belonging_here(call), reply=reply, live=True)
+    admit = _belonging_here(call, [transcript] if transcript else [])
+    harvest.gather(transcript, admit=admit, reply=reply, live=True)
     memory.index_later(call.scope)
     if over:
         memory.activity.delete("capture-watch", _watch_key(call, watch))
@@ -167,8 +173,11 @@ def _capture_all(
     )
 
 
-def _belonging_here(call: Call) -> Callable[[Turn], bool]:
+def _belonging_here(call: Call, transcripts: list["Transcript"]) -> Callable[[Turn], bool]:
+    from recall.memory.off_sessions import spoken_while_off
+
     workspaces, pauses = call.memory.workspaces, _pauses(call)
+    was_off = spoken_while_off(call.memory.home, transcripts)
 
     @cache
     def is_ours(folder: str) -> bool:
@@ -181,7 +190,7 @@ def _belonging_here(call: Call) -> Callable[[Turn], bool]:
 
     def belongs(turn: Turn) -> bool:
         paused = turn.time and any(start <= turn.time < end for start, end in pauses)
-        return not paused and (not turn.folder or is_ours(turn.folder))
+        return not (paused or was_off(turn)) and (not turn.folder or is_ours(turn.folder))
 
     return belongs
 

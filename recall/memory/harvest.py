@@ -1,7 +1,7 @@
 """Capturing what is new in one session: read, match, write, and only then move the cursor.
 
 Reading the same turns again changes nothing, so a crash loses nothing and counts nothing twice.
-What is kept between readings is ids, counts and keyed digests, never the session's text.
+What is stored between readings is ids, counts and keyed digests, never the session's text.
 """
 
 import threading
@@ -30,6 +30,7 @@ from recall.memory.matching import Matcher
 from recall.memory.remember import Arrival, Likeness, Outcome, write
 from recall.memory.scrubbing import scrub
 
+MAX_PRIVATE_SESSIONS = 100
 _LANDMARK_BYTES = 4096
 _one_at_a_time = threading.Lock()
 
@@ -50,6 +51,23 @@ class Tally(Struct):
     malformed: set[str] = set()
     shown_memos: list[str] = []
     recalled: set[str] = set()  # short ids
+
+
+class PrivateValues:
+    """What sessions read from denylisted files, and may quote in a later turn. Never stored."""
+
+    def __init__(self, _memory: object) -> None:
+        self.by_session: dict[str, list[str]] = {}
+
+    def keep(self, session: str, values: list[str]) -> None:
+        self.by_session.pop(session, None)
+        if values:
+            self.by_session[session] = values
+        if len(self.by_session) > MAX_PRIVATE_SESSIONS:
+            del self.by_session[next(iter(self.by_session))]
+
+    def close(self) -> None:
+        self.by_session.clear()
 
 
 Mark = TypeVar("Mark", Cursor, Tally, str)
@@ -91,8 +109,9 @@ class Harvest:
         ledger, tally = self._memory.ledger, self._tally
         tally.recalled |= {id[:8] for id in self._memory.sessions.get(self._session).told.injected}
         recalled = [claim.text for id in tally.recalled for claim in ledger.starting_with(id)]
+        private = self._memory.part(PrivateValues).by_session.get(self._session, ())
         return Reading(
-            Echoes(self._digest, tally.shown_memos, recalled),
+            Echoes(self._digest, tally.shown_memos, recalled, private),
             partial(scrub, self._call),
             shipped_model() if self._memory.config.capture.noticing else None,
             prompts=tally.prompts,
@@ -203,6 +222,7 @@ class Harvest:
         tally.prompts, tally.calls = reading.prompts, reading.calls
         tally.shown_memos = list(reading.echoes.shown_memos)
         tally.malformed |= set(map(self._digest, reading.malformed))
+        self._memory.part(PrivateValues).keep(self._session, list(reading.echoes.private))
         self._save("capture-session", self._session, tally)
         if transcript:
             cursor = self._cursor_at(transcript.path, transcript.offset)

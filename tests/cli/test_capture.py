@@ -25,7 +25,8 @@ def test_a_bad_file_is_named_and_nothing_is_captured(recall, scratch):
 
 def test_what_a_killed_session_learned_reaches_the_next_one(hooks, recall, scratch):
     one = Session(scratch)
-    assert "Memo (KIND)" in hooks.context("SessionStart", transcript_path=one.path)
+    attended = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    assert "Memo (KIND)" in hooks.context("SessionStart", transcript_path=one.path, env=attended)
     hooks.prompt("Fix the build", transcript_path=one.path)
     one.person("Fix the build").agent(MEMO)
     hooks.fire("SessionStart", session="two")

@@ -31,7 +31,7 @@ LESSONS = [
 @pytest.fixture
 def session(scratch, project, clock):
     def start(name="one", cwd=project):
-        folder = scratch / "user/.claude/projects" / re.sub(r"\W", "-", str(cwd))
+        folder = scratch / "user/.claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(cwd))
         return Session(folder, name, cwd=cwd, clock=clock).person(
             "Why do websockets fail in staging?"
         )
@@ -307,6 +307,36 @@ def test_no_text_of_a_session_and_no_private_value_reaches_disk(local, session, 
     assert [(ref.path, ref.hash) for ref in claim.refs] == [(".env", None)]
     for text in ("vault-7", "zebra", "giraffes", "websockets"):
         assert files_holding(home.folder, text) == []
+
+
+def test_a_private_value_is_still_known_in_a_later_turn(local, session, home, project):
+    one = session().tool("DB_HOST=vault-7.example.com", "Read", file_path=str(project / ".env"))
+    stop(local, one.agent("I have read it."))
+    one.person("And so?").agent("Memo: The database is at vault-7.example.com.")
+    assert texts(stop(local, one)) == ["The database is at [redacted:denylisted-file]."]
+    assert files_holding(home.folder, "vault-7") == []
+
+
+def test_a_session_under_recall_off_is_not_captured_later(local, session, scratch, home):
+    one = session().agent(MEMO)
+    (home.folder / "off").mkdir()
+    (home.folder / "off" / one.name).touch()
+    assert stop(local, one, MEMO) == []
+    fork = one.fork("two").agent("Memo: Builds need Node 20.")
+    assert texts(history(local, scratch).added) == ["Builds need Node 20."]
+    assert texts(stop(local, fork.fork("three"))) == ["Builds need Node 20."]
+    assert texts(capture(local, one.fork("named")).added) == [PORT]
+
+
+def test_a_run_that_may_be_headless_is_asked_for_the_tool_and_no_memo(local, session):
+    def asked(attended):
+        start = event("session-start", session(), attended=attended)
+        return capturing.instruction(local.call(), start)
+
+    assert "Memo (KIND)" in asked(True)
+    assert "`remember` tool" in asked(None)
+    assert "memo" not in asked(None).lower()
+    assert len(asked(None)) <= 900
 
 
 def test_config_turns_off_memos_and_noticing(local, session, configure):
