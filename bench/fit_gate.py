@@ -25,7 +25,7 @@ from bench.trials import (
 )
 from recall.search.gate import WEIGHTS_FILE, Logistic, Weights
 
-THRESHOLD = 0.18
+THRESHOLD = 0.17
 BY_MODEL = (
     *("fit", "rivals", "stakes", "cosine", "even cosine", "echo", "reverse", "mean reverse"),
     *("crowding", "shared alone", "best shared", "keyword rivals"),

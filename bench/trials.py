@@ -29,7 +29,8 @@ from recall.search.rerank import embed_reading, match
 from recall.search.shortlist import Shortlist, Source
 
 SMALL_STORES = (5, 1, 5, 3, 5, 10)
-CONVERSATION_A_PROJECT = 40
+CONVERSATION_A_PROJECT = 60
+CUES_A_PROJECT = 4
 STRANGER = "stranger"  # the style of a prompt that was written for another project
 STRANGERS_A_PROJECT = 15
 COMMON = 3  # a term in no more prompts than this is as telling as any
@@ -108,6 +109,10 @@ def trials(project: Project, embedder: Embedder, rest: list[Partition]) -> Itera
         if other.name != project.name
     ]
     prompts += chance.sample(elsewhere, STRANGERS_A_PROJECT)
+    prompts += [
+        Prompt(chance.choice(lesson.when), style="plain", relevant=frozenset([lesson.id]))
+        for lesson in chance.sample(project.lessons, CUES_A_PROJECT)
+    ]
     shuffled = chance.sample(project.lessons, len(project.lessons))
     starts = takewhile(len(shuffled).__gt__, accumulate(cycle(SMALL_STORES), initial=0))
     groups = [shuffled[start:stop] for start, stop in pairwise([*starts, None])]

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 MAX_RESULTS = 1000
 MAX_CLAIMS_A_FILE = 64  # the most trusted are looked at
 MODEL_SECONDS = 0.015  # with less time left than this, the model is not asked
-FEW_TERMS = 2  # so short a prompt is chatter, unless some claim holds one of its words
 SEVERITY_SHARES = {"low": 0.8, "normal": 0.9, "high": 0.95, "severe": 1.0}
 
 # For `why`, by workspace. The log keeps too little of a prompt to weigh it again.
@@ -129,6 +128,7 @@ def _weigh(
 ) -> list[Weighed]:
     """Claims already told stay among the candidates, or the runner-up would seem the best."""
     from recall.search.gate import SHORTLISTED
+    from recall.search.reading import substance
     from recall.search.rerank import embed_reading, match
     from recall.search.selection import weigh
     from recall.search.shortlist import Shortlist
@@ -142,9 +142,9 @@ def _weigh(
     sources = [(part, part.eligible(*bar)) for part in indexes.partitions(call.scope, deadline)]
     if not sources or time_left() < 0:
         return []
-    if len(reading.terms) <= FEW_TERMS and not any(
-        part.term_frequency(term) for term in reading.terms for part, _ in sources
-    ):
+    # "Push it" is chatter too, unless some claim is about pushing.
+    words = substance(reading)
+    if len(words) <= 1 and not any(part.term_frequency(w) for w in words for part, _ in sources):
         timings.count("chatter")
         return []
     prompt = matches = None

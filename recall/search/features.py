@@ -17,6 +17,7 @@ from recall.search.shortlist import Shortlist, terms_of
 Features = dict[str, Array | float]
 
 SHARPNESS = 14.0
+SAME_WORD = 0.7  # a token matches itself in another sentence about this well
 CHANCE_FIT = 0.55
 CHANCE_KEYWORDS = 0.6
 
@@ -60,12 +61,14 @@ def model_features(
     likeness = matches.gists @ matches.gists.T
     # A claim that says the same thing is no rival.
     rivals = _rivals(fit, np.clip((0.9 - likeness) / 0.2, 0, 1), CHANCE_FIT)
+    # A word that the claim really holds is no worse a match for being there twice.
+    echo = matches.echo * np.clip((SAME_WORD - matches.forward) / 0.15, 0, 1)
     return known | {
         "fit": fit,
         "rivals": rivals,
         "cosine": matches.cosine,
         "even cosine": even_cosine,
-        "echo": matches.echo @ shares,
+        "echo": echo @ shares,
         "reverse": matches.reverse,
         "mean reverse": matches.mean_reverse,
         "crowding": crowding(likeness),

@@ -71,8 +71,13 @@ def is_addressed_to_the_client(prompt: str) -> bool:
     return bool(_COMMAND.match(start) or _NOTIFICATION.match(start))
 
 
+def substance(reading: Reading) -> list[str]:
+    """Its terms, less pleasantries and lone characters."""
+    return [term for term in reading.terms if term not in _PLEASANTRIES and len(term) > 1]
+
+
 def is_chatter(reading: Reading) -> bool:
-    return all(term in _PLEASANTRIES or len(term) == 1 for term in reading.terms)
+    return not substance(reading)
 
 
 def read_prompt(prompt: str) -> Reading:
