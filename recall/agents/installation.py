@@ -95,7 +95,7 @@ class Installation:
         for file in self.changed:
             file.save(new_mode=0o644 if self.scope == "project" else 0o600)
         if self.scope == "local" and self.hooks_file.changes and self.places.hooks.exists():
-            _keep_out_of_git(self.places.hooks)
+            keep_out_of_git(self.places.hooks)
         if self.changed:
             with suppress(OSError):  # it goes only if nothing else is in it
                 self.places.hooks.parent.rmdir()
@@ -170,7 +170,7 @@ def _project_folder(adapter: Adapter, folder: Path) -> Path:
     return next((part for part in above if (part / f".{adapter.name}").is_dir()), root)
 
 
-def _keep_out_of_git(file: Path) -> None:
+def keep_out_of_git(file: Path) -> None:
     place = locate(file.parent, is_known=lambda _: False)
     if place.git_dir and not ignored(place.root, [os.path.relpath(file, place.root)]):
         (place.git_dir / "info").mkdir(exist_ok=True)
