@@ -2,7 +2,8 @@
 
     python bench/likeness.py
 
-Fails if any near miss is merged, or under 70% of the paraphrases are.
+Fails if any near miss is merged, or under 70% of the paraphrases are. It fails today on the
+reworded file, whose near misses change a word and turn the sentence round as well.
 """
 
 import sys
@@ -28,12 +29,15 @@ def score(path: Path, embedder: Embedder) -> bool:
             outcomes[label, verdict] += 1
             if (verdict == "same") != (label == "="):
                 print(f"  {verdict} ({cosine:.2f}): {claim} {label} {text}", file=sys.stderr)
-    print(
-        f"{path.name}: merged {outcomes['=', 'same']} of {len(groups)} paraphrases "
-        f"({outcomes['=', 'conflict']} linked as conflicts) and {outcomes['!', 'same']} of "
-        f"{len(groups)} near misses ({outcomes['!', 'conflict']} linked as conflicts)"
+    paraphrases, near_misses = (
+        sum(number for (its, _), number in outcomes.items() if its == label) for label in "=!"
     )
-    return outcomes["!", "same"] == 0 and outcomes["=", "same"] >= LEAST_MERGED * len(groups)
+    print(
+        f"{path.name}: merged {outcomes['=', 'same']} of {paraphrases} paraphrases "
+        f"({outcomes['=', 'conflict']} linked as conflicts) and {outcomes['!', 'same']} of "
+        f"{near_misses} near misses ({outcomes['!', 'conflict']} linked as conflicts)"
+    )
+    return outcomes["!", "same"] == 0 and outcomes["=", "same"] >= LEAST_MERGED * paraphrases
 
 
 if __name__ == "__main__":
