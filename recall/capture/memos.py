@@ -32,7 +32,7 @@ _FIELD = re.compile(
     re.I,
 )
 _FIELD_IN_LINE = re.compile(r" (?=\**(?:Because|When|Files|Topic|Severity|Replaces)\**:)")
-_ANYWHERE = re.compile(r"memo[*_ ]{0,6}(?:[(\[][^)\]\n]{0,40}[)\]])?[*_ ]{0,6}[:：](.{1,400})")
+_ANYWHERE = re.compile(r"memo[*_\s]{0,6}(?:[(\[][^)\]\n]{0,40}[)\]])?[*_\s]{0,6}[:：](.{1,400})")
 _OWN_REASON = re.compile(r"\b(?:because|since|so that)\s+(.+)", re.I)
 _CLAIM_ID = re.compile(r"\b[0-9a-f]{6,}\b")
 _NO_VALUE = {"none", "n/a", "-", "—"}
@@ -97,7 +97,7 @@ def opening(text: str) -> str:
 def _lines(reply: str) -> Iterator[tuple[Block, str, bool]]:
     for block in blocks(reply):
         for number, line in enumerate(block.text.splitlines()):
-            line = line.strip().removesuffix("\\")
+            line = " ".join(line.split()).removesuffix("\\")
             for piece in _FIELD_IN_LINE.split(line) if _HEAD.match(line) else [line]:
                 yield block, piece, number == 0
 

@@ -115,6 +115,8 @@ def _compared(sources: Sources, tree: Tree, ref: Ref) -> Change:
     if ref.status == "moved":
         return Change(ref)
     path = ref.moved_to or ref.path
+    if ref.hash is None and ref.status == "missing":
+        return Change(ref, remark="it was never read: the path is wrong, or the file is private")
     if ref.hash is None or not tree.readable([path]):
         return Change(ref, remark="the file is kept by name only")
     now: str | None = ""

@@ -27,6 +27,7 @@ def drafts(reply):
         PLAIN.replace("\n", "\n\n"),
         PLAIN.replace("\n", "  \n"),
         PLAIN.replace("\n", " "),
+        PLAIN.replace(" ", "\N{NO-BREAK SPACE}"),
         "- " + PLAIN.replace("\n", "\n- "),
         PLAIN.replace("\n", "\n  * "),
         "**" + PLAIN.replace(": ", ":** ").replace("\n", "\n**"),

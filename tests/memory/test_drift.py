@@ -123,3 +123,8 @@ def test_only_snapshots_that_no_claim_ever_cited_are_removed(local, project, hom
     assert len(stored()) == 2
     assert drift.remove_unused_snapshots(local.call()) == 1
     assert stored() == {kept.refs[0].hash}
+
+
+def test_a_source_that_never_existed_says_that_it_was_never_read(local):
+    cite(local)
+    assert "never read" in only_change(local).remark
