@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from recall.claims.errors import RecallError
 from recall.memory.call import Call
+from recall.team import branch
 from recall.team.folder import Folder
 from recall.team.signers import Signer
 from recall.team.signing import Member
@@ -36,8 +37,15 @@ def team_here(call: Call, state: Received | None) -> str | None:
     """The id of the default branch's team, or of one that is only just founded."""
     if state and state.survey.team:
         return state.survey.team
+    if call.place.git_dir is None:
+        return None
     try:
-        return Folder(call.place.root).team_id() if call.place.git_dir else None
+        if team := Folder(call.place.root).team_id():
+            return team
+        # On a branch older than the team, before the default branch has first been read.
+        member = None if state else membership(call)
+        tip = member and branch.default_tip(call.place.git_dir)
+        return member.team if member and tip and branch.folder_version(tip) else None
     except RecallError:
         return None
 

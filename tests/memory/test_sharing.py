@@ -154,3 +154,14 @@ def test_a_private_confirmation_that_was_undone_does_not_keep_a_claim_private(au
     ledger = author.memory.ledger
     undone = events.Undone((ledger.history(claim.id)[-1].position,))
     assert confirm(author, ledger.append(claim.workspace, claim.id, undone)).shares
+
+
+def test_a_founder_shares_from_a_branch_that_is_older_than_the_team(tmp_path):
+    founder = Teammate(teams.make_remote(tmp_path), "founder")
+    founder.commit()
+    founder.git("branch", "older")
+    founder.join()
+    founder.commit()
+    founder.git("switch", "-q", "older")
+    assert founder.file(founder.add(REDIS)).exists()
+    founder.memory.close()
