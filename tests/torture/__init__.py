@@ -11,7 +11,7 @@ OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 def torture(seed, rounds, folder, *, mounts=True):
     """Play the rounds in a process of their own, and return its counts."""
-    mounts = mounts and _may_mount(folder)
+    mounts = mounts and may_mount(folder)
     command = [sys.executable, "-m", "tests.torture", str(seed), str(rounds), str(folder)]
     done = subprocess.run(
         [*OWN_MOUNTS, "env", "TORTURE_MOUNTS=1", *command] if mounts else command,
@@ -23,7 +23,7 @@ def torture(seed, rounds, folder, *, mounts=True):
     return json.loads(done.stdout.splitlines()[-1]) | {"on a tmpfs": mounts}
 
 
-def _may_mount(folder):
+def may_mount(folder):
     trial = [*OWN_MOUNTS, "mount", "-t", "tmpfs", "trial", folder]
     return (
         bool(shutil.which("unshare")) and not subprocess.run(trial, capture_output=True).returncode
