@@ -1,4 +1,4 @@
-"""Strategies that start from sound input and break one part, so as to reach past the first check."""
+"""Strategies that break one part of sound input, so as to get past the first check."""
 
 import copy
 
