@@ -96,6 +96,7 @@ def capture_history(call: Call, environment: dict[str, str], dry_run: bool = Fal
     """Capture every agent's past sessions in this project and its worktrees."""
     from recall.agents.registry import past_transcripts
     from recall.agents.transcripts import Transcript
+    from recall.memory.off_sessions import off_sessions
 
     if call.memory.workspaces.is_paused(call.workspace):
         raise RecallError("this workspace is paused", "recall resume")
@@ -105,6 +106,9 @@ def capture_history(call: Call, environment: dict[str, str], dry_run: bool = Fal
         for adapter, path in past_transcripts(root, environment)
     }
     transcripts = [Transcript(adapter, path) for path, adapter in found.items()]
+    # Not even read, so that its cursor stays at the start for a person who names it.
+    off = off_sessions(call.memory.home)
+    transcripts = [each for each in transcripts if not (each.header and each.header.session in off)]
     return _capture_all(call, transcripts, _belonging_here(call, transcripts), dry_run)
 
 

@@ -325,7 +325,7 @@ def test_a_session_under_recall_off_is_not_captured_later(local, session, scratc
     fork = one.fork("two").agent("Memo: Builds need Node 20.")
     assert texts(history(local, scratch).added) == ["Builds need Node 20."]
     assert texts(stop(local, fork.fork("three"))) == ["Builds need Node 20."]
-    assert texts(capture(local, one.fork("named")).added) == [PORT]
+    assert texts(capture(local, one).added) == [PORT]
 
 
 def test_a_run_that_may_be_headless_is_asked_for_the_tool_and_no_memo(local, session):
