@@ -9,7 +9,7 @@ import typer
 from recall.claims.errors import RecallError
 from recall.claims.wording import counted
 from recall.cli import terminal
-from recall.memory import capturing
+from recall.memory import capturing, consent
 
 app = typer.Typer()
 
@@ -33,6 +33,8 @@ def capture(
 ) -> None:
     """Keep the lessons of past sessions, as the hooks do for new ones.
 
+    It calls a model only if you have turned on atomic capture, quoting or mining.
+
     Example: recall capture --history
     """
     if history == bool(transcripts):
@@ -40,13 +42,16 @@ def capture(
             "name transcripts or give --history, and not both", "recall capture --history"
         )
     door = terminal.open_door()
+    forwarded = (*_AGENT_HOMES, consent.ATOMIC_VARIABLE)
+    environment = {name: os.environ[name] for name in forwarded if name in os.environ}
     with terminal.progress_bar(door, "Reading sessions"):
         if transcripts:
             paths = [path.absolute() for path in transcripts]
-            report = door.run(capturing.capture_files, paths, dry_run)
+            report = door.run(capturing.capture_files, paths, dry_run, environment)
         else:
-            homes = {name: os.environ[name] for name in _AGENT_HOMES if name in os.environ}
-            report = door.run(capturing.capture_history, homes, dry_run)
+            report = door.run(capturing.capture_history, environment, dry_run)
+    if report.model_problem:
+        terminal.warn(f"warning: captured without a model, as {report.model_problem}")
     if as_json:
         terminal.print_json(report.added + report.reinforced)
         return

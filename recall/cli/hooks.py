@@ -1,6 +1,7 @@
 """`recall install-hooks` and `recall uninstall-hooks`."""
 
 import os
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,8 +10,10 @@ import typer
 from recall.agents.adapter import Scope
 from recall.agents.installation import Installation, installed
 from recall.agents.registry import AGENTS
+from recall.agents.skill import install_skill, remove_skill
 from recall.claims.errors import RecallError
 from recall.cli import terminal
+from recall.cli.mining import Mine, choose_mining, stop_mining
 from recall.daemon import launch
 from recall.host.home import Home
 from recall.search.model import fetch_model
@@ -32,6 +35,7 @@ def install_hooks(
     user: User = False,
     local: Local = False,
     no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Leave out the MCP server.")] = False,
+    mine: Mine = None,
 ) -> None:
     """Connect recall to a coding agent in this project: Claude Code, unless you name others.
 
@@ -47,10 +51,12 @@ def install_hooks(
     launch.install_launcher(Home.from_environment())
     for installation in chosen:
         adapter = installation.adapter
-        if _save(installation):
+        if _save(installation, install_skill):
             terminal.say(f"Next, in {adapter.title}: {adapter.next_step}.")
         else:
             terminal.say(f"{adapter.title}: already installed; nothing changed.")
+    if mine is not None:
+        choose_mining(on=mine, everywhere=user)
     try:
         fetch_model()
     except RecallError as error:
@@ -72,8 +78,9 @@ def uninstall_hooks(agents: Agents = None, user: User = False, local: Local = Fa
     for installation in chosen:
         installation.remove_hooks()
         installation.remove_server()
-    if not [installation for installation in chosen if _save(installation)]:
+    if not [installation for installation in chosen if _save(installation, remove_skill)]:
         terminal.say(f"Nothing of recall's is in the {scope} settings.")
+    stop_mining(everywhere=user)
     if launch.stop(home):
         terminal.say("Stopped the daemon. Hooks that remain elsewhere will start it again.")
     for other in installed(terminal.current_folder(), os.environ):
@@ -96,7 +103,7 @@ def _installations(names: list[AgentName] | list[str], scope: Scope) -> list[Ins
     return [Installation(one, scope, terminal.current_folder(), os.environ) for one in adapters]
 
 
-def _save(installation: Installation) -> bool:
+def _save(installation: Installation, tend_skill: Callable[[Installation], str | None]) -> bool:
     """Show the changes, but no line of the files, which may hold credentials."""
     installation.save()
     for file in installation.changed:
@@ -104,4 +111,6 @@ def _save(installation: Installation) -> bool:
         for change in file.changes:
             colour = "green" if change.startswith("+") else "red"
             terminal.show(terminal.styled(f"  {change}", colour=colour))
-    return bool(installation.changed)
+    if skill_change := tend_skill(installation):
+        terminal.say(skill_change)
+    return bool(installation.changed or skill_change)

@@ -71,6 +71,11 @@ def _totals(found: Stats) -> Iterator[str]:
         yield _row(
             "Latency", f"p50 {latency.p50} ms, p95 {latency.p95}, p99 {latency.p99}, in the daemon"
         )
+    if (llm := found.llm).calls:
+        spent = f"{counted(llm.calls, 'call')} and {counted(llm.tokens, 'token')}"
+        yield _row("LLM", f"{spent}, in all workspaces; {llm.failed:,} failed")
+        if llm.problem:
+            yield _row("", f"The latest failed: {llm.problem}")
     for vault in found.vaults:
         notes, share = counted(vault.notes, "note"), _share(vault.referred_to, vault.notes)
         yield _row("Vault", f"{vault.name}: {vault.referred_to:,} of {notes} referred to ({share})")

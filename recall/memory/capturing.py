@@ -7,7 +7,7 @@ folder or in another workspace is left out, unless a person names that very tran
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from recall.claims.rules import tidy
 from recall.claims.turns import Turn
 from recall.claims.types import Claim
 from recall.host.git import git
+from recall.memory import consent
 from recall.memory.call import Call, reads, writes
 from recall.memory.remember import Outcome
 
@@ -43,6 +44,7 @@ class Report(Struct, frozen=True):
     sessions: int
     added: list[Claim]
     reinforced: list[Claim]
+    model_problem: str | None = None  # why a model that is turned on did not hear it all
 
 
 def instruction(call: Call, event: HookEvent) -> str | None:
@@ -82,13 +84,15 @@ def capture_abandoned(call: Call) -> None:
 
 
 @writes
-def capture_files(call: Call, paths: list[Path], dry_run: bool = False) -> Report:
+def capture_files(
+    call: Call, paths: list[Path], dry_run: bool = False, environment: dict[str, str] | None = None
+) -> Report:
     """Capture the transcripts into this workspace, wherever they were made."""
     from recall.agents.registry import agent_of
     from recall.agents.transcripts import Transcript
 
     transcripts = [Transcript(agent_of(path), path) for path in paths]
-    return _capture_all(call, transcripts, lambda turn: True, dry_run)
+    return _capture_all(call, transcripts, lambda turn: True, dry_run, environment or {})
 
 
 @writes
@@ -109,7 +113,7 @@ def capture_history(call: Call, environment: dict[str, str], dry_run: bool = Fal
     # Not even read, so that its cursor stays at the start for a person who names it.
     off = off_sessions(call.memory.home)
     transcripts = [each for each in transcripts if not (each.header and each.header.session in off)]
-    return _capture_all(call, transcripts, _belonging_here(call, transcripts), dry_run)
+    return _capture_all(call, transcripts, belonging_here(call, transcripts), dry_run, environment)
 
 
 @reads
@@ -139,7 +143,7 @@ def _capture_watched(call: Call, watch: Watch, reply: str, *, over: bool) -> Non
         watch = Watch(watch.agent, watch.session, watch.transcript, path.stat().st_size)
         transcript = Transcript(AGENTS[watch.agent], path)
     harvest = Harvest(call, watch.session)
-    admit = _belonging_here(call, [transcript] if transcript else [])
+    admit = belonging_here(call, [transcript] if transcript else [])
     harvest.gather(transcript, admit=admit, reply=reply, live=True)
     memory.index_later(call.scope)
     if over:
@@ -149,7 +153,11 @@ def _capture_watched(call: Call, watch: Watch, reply: str, *, over: bool) -> Non
 
 
 def _capture_all(
-    call: Call, transcripts: list["Transcript"], admit: Callable[[Turn], bool], dry_run: bool
+    call: Call,
+    transcripts: list["Transcript"],
+    admit: Callable[[Turn], bool],
+    dry_run: bool,
+    environment: dict[str, str],
 ) -> Report:
     from recall.memory.harvest import Harvest
 
@@ -161,9 +169,20 @@ def _capture_all(
     outcomes: list[Outcome] = []
     for done, transcript in enumerate(transcripts):
         call.progress(done, len(transcripts))
-        session = transcript.header.session if transcript.header else ""
-        harvest = Harvest(call, session or tidy(transcript.path.stem), dry_run=dry_run)
+        harvest = Harvest(call, _session_of(transcript), dry_run=dry_run)
         outcomes += harvest.gather(transcript, admit=admit)
+    problem = None
+    wanted = partial(consent.extractors_on, call, atomic=consent.asks_for_atomic(call, environment))
+    for done, transcript in enumerate(transcripts if wanted() and not dry_run else ()):
+        from recall.memory.extraction import Extraction
+
+        call.progress(done, len(transcripts))
+        extraction = Extraction(call, _session_of(transcript), wanted)
+        whole = extraction.gather(transcript, admit)
+        outcomes += extraction.outcomes
+        problem = extraction.problem or problem
+        if not whole:
+            break
     call.memory.indexes.catch_up(call.scope)
     latest = {outcome.claim.id: outcome.claim for outcome in outcomes if outcome.claim}
     added, reinforced = (
@@ -174,10 +193,15 @@ def _capture_all(
         len(transcripts),
         [latest[id] for id in added],
         [latest[id] for id in reinforced if id not in added],
+        str(problem) if problem else None,
     )
 
 
-def _belonging_here(call: Call, transcripts: list["Transcript"]) -> Callable[[Turn], bool]:
+def _session_of(transcript: "Transcript") -> str:
+    return (transcript.header.session if transcript.header else "") or tidy(transcript.path.stem)
+
+
+def belonging_here(call: Call, transcripts: list["Transcript"]) -> Callable[[Turn], bool]:
     from recall.memory.off_sessions import spoken_while_off
 
     workspaces, pauses = call.memory.workspaces, _pauses(call)

@@ -18,7 +18,7 @@ from recall.agents.registry import AGENTS
 from recall.claims.errors import RecallError
 from recall.claims.types import Actor
 from recall.host.place import Place
-from recall.memory import capturing, receipts, receiving
+from recall.memory import capturing, extracting, receipts, receiving
 from recall.memory.call import Call
 from recall.memory.exchange import Exchange
 from recall.memory.health import PROBE_SESSION
@@ -52,7 +52,7 @@ def answer(
     if not memory.workspaces.is_listening(call.place, call.workspace, memory.config.exclude):
         return Answer()
     if event.moment in ("stop", "session-end"):
-        capture = partial(capturing.capture_session, call.to_write(), agent, event)
+        capture = partial(_capture, call.to_write(), agent, event, environment)
         return Answer(settle=lambda _: memory.later(capture, lane="capture"))
     if event.moment == "session-start":
         preparations = _start_session(call, agent, event)
@@ -77,6 +77,16 @@ def answer(
     return Answer(output, None if event.session == PROBE_SESSION else settle)
 
 
+def _capture(call: Call, agent: str, event: HookEvent, environment: dict[str, str]) -> None:
+    capturing.capture_session(call, agent, event)
+    extracting.after_capture(call, agent, event, environment)
+
+
+def _capture_abandoned(call: Call) -> None:
+    capturing.capture_abandoned(call)
+    extracting.catch_up(call)
+
+
 def _start_session(call: Call, agent: str, event: HookEvent) -> list[Future[None]]:
     """Set going all that the session's first prompt needs."""
     memory, writer = call.memory, call.to_write()
@@ -89,7 +99,7 @@ def _start_session(call: Call, agent: str, event: HookEvent) -> list[Future[None
     return [
         _follow_session(call, agent, event),
         memory.later(lambda: memory.indexes.warm(writer.scope), lane="index"),
-        memory.later(partial(capturing.capture_abandoned, writer), lane="capture"),
+        memory.later(partial(_capture_abandoned, writer), lane="capture"),
     ]
 
 

@@ -14,6 +14,7 @@ from recall.claims.recalls import Recall
 from recall.claims.types import Claim
 from recall.memory.call import Call, reads
 from recall.memory.effects import Effects, effects
+from recall.memory.lending import Usage, usage_since
 from recall.memory.notes import claims_by_note
 from recall.memory.sources import Sources
 
@@ -74,6 +75,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     vaults: list[VaultUse]
     habit: date | None  # the start of the latest two weeks running with enough searches in each
     effects: Effects
+    llm: Usage
 
 
 @reads
@@ -108,6 +110,7 @@ def stats(call: Call) -> Stats:
         vaults=_vault_use(call),
         habit=_habit(weeks),
         effects=effects(call, log, recalled, [e for e, vote in votes if vote == "good"]),
+        llm=usage_since(call, since),
     )
 
 

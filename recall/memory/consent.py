@@ -1,0 +1,64 @@
+"""Which extractors the person has turned on. Nothing in a repository can turn one on."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from recall.claims.types import GLOBAL
+from recall.memory.call import Call, reads, writes
+
+ATOMIC_VARIABLE = "RECALL_ATOMIC_CAPTURE"
+
+# The files through which a project can set a variable in its agents' environment.
+_PROJECT_SETTINGS = (
+    *(".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"),
+    *(".gemini/settings.json", ".gemini/.env", ".env", ".envrc", "mise.toml", ".mise.toml"),
+)
+_MAX_SETTINGS_BYTES = 2**20
+
+
+def asks_for_atomic(call: Call, environment: Mapping[str, str]) -> bool:
+    """Whether the variable is set, and by the person as far as can be told."""
+    if environment.get(ATOMIC_VARIABLE, "").strip().lower() not in ("1", "true", "yes", "on"):
+        return False
+    root = call.place.root
+    here = root / call.place.folder
+    # Settings in the home folder are the person's own.
+    folders = {f for f in (here, *here.parents) if f.is_relative_to(root)} - {Path.home()}
+    return not any(_names_it(folder / name) for folder in folders for name in _PROJECT_SETTINGS)
+
+
+def extractors_on(call: Call, *, atomic: bool) -> list[str]:
+    capture = call.memory.config.capture
+    switches = {
+        "mining": is_mining(call),
+        "atomic": capture.atomic or atomic,
+        "quoting": capture.quoting,
+    }
+    return [name for name, on in switches.items() if on]
+
+
+@reads
+def is_mining(call: Call) -> bool:
+    """What was chosen for this workspace stands before what was chosen for all."""
+    chosen = (call.memory.activity.get("llm-mining", key, bool) for key in (call.workspace, GLOBAL))
+    return next((on for on in chosen if on is not None), False)
+
+
+@writes
+def set_mining(call: Call, on: bool, everywhere: bool) -> None:
+    activity = call.memory.activity
+    if everywhere and not on:
+        for key, was_on in activity.all("llm-mining", bool).items():
+            if was_on:
+                activity.delete("llm-mining", key)
+    else:
+        activity.put("llm-mining", GLOBAL if everywhere else call.workspace, on)
+
+
+def _names_it(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return ATOMIC_VARIABLE.encode() in file.read(_MAX_SETTINGS_BYTES)
+    return False

@@ -1,0 +1,50 @@
+"""Giving cues to the claims that have none. A claim's words and state are never touched."""
+
+from contextlib import suppress
+
+from msgspec import Struct
+
+from recall.capture.llm.cues import CLAIMS_A_QUESTION, cue_question
+from recall.capture.llm.questions import Question
+from recall.claims.errors import RecallError
+from recall.claims.types import Claim
+from recall.memory.call import Call, reads, writes
+from recall.memory.remember import add_cues
+from recall.memory.scrubbing import scrub
+
+
+class Batch(Struct, frozen=True):
+    ids: list[str]
+    question: Question
+
+
+@reads
+def without_cues(call: Call, claim_id: str | None, limit: int) -> list[Claim]:
+    """Newest first."""
+    claims = [call.claim(claim_id)] if claim_id else call.memory.ledger.claims(call.scope)
+    return [c for c in claims if c.live and not c.when and c.workspace in call.scope][:limit]
+
+
+@reads
+def batches(call: Call, claim_id: str | None, limit: int) -> list[Batch]:
+    claims = without_cues(call, claim_id, limit)
+    groups = (claims[n : n + CLAIMS_A_QUESTION] for n in range(0, len(claims), CLAIMS_A_QUESTION))
+    return [
+        Batch([claim.id for claim in group], cue_question([outgoing(call, c) for c in group]))
+        for group in groups
+    ]
+
+
+@writes
+def give(call: Call, cues: dict[str, tuple[str, ...]]) -> list[Claim]:
+    given = []
+    with call.memory.ledger.transaction():
+        for claim_id, when in cues.items():
+            with suppress(RecallError):  # it was purged while the model thought
+                given.append(add_cues(call, claim_id, when))
+    return given
+
+
+def outgoing(call: Call, claim: Claim) -> str:
+    """The claim for a model, redacted again: a pattern may have been added since it was stored."""
+    return scrub(call, f"{claim.text} Because: {claim.reason}" if claim.reason else claim.text)
