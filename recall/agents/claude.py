@@ -120,8 +120,7 @@ class Claude(Adapter):
     def attended(self, event: HookEvent, environment: Environment) -> bool | None:
         if flag := environment.get("CLAUDE_CODE_SESSION_ATTENDED"):
             return flag == "1"
-        entry_point = environment.get("CLAUDE_CODE_ENTRYPOINT")
-        return not entry_point.startswith("sdk") if entry_point else None
+        return not environment.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
     def typed(self, prompt: str) -> str:
         prompt = _EDITOR_CONTEXT.sub("", prompt)

@@ -105,6 +105,8 @@ def test_a_headless_run_is_told_from_an_interactive_one_where_the_client_allows(
     for flag, attended in (("1", True), ("0", False)):
         environment = {"CLAUDE_CODE_SESSION_ATTENDED": flag}
         assert read("claude", "SessionStart", environment).attended is attended
+    assert read("claude", "SessionStart").attended is True
+    assert read("claude", "SessionStart", {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}).attended is False
     rollout = tmp_path / "rollout.jsonl"
     assert read("codex", "SessionStart", transcript_path=str(rollout)).attended is None
     for source, attended in (("cli", True), ("exec", False)):
