@@ -81,7 +81,8 @@ class Rig:
             checker = fork(check, self.home, self.project, session.path, *expected)
             checker.join(120)
             assert checker.exitcode == 0, "a check failed"
-            assert fault in DISK_FAULTS or " ERROR " not in self.home.log.read_text()
+            log = self.home.log.read_text()
+            assert fault in DISK_FAULTS or log.count(" ERROR ") <= log.count("DamagedIndexError")
         except BaseException as error:
             error.add_note(f"seed {self.seed}, round {number}: {fault}")
             raise
@@ -163,6 +164,8 @@ class Rig:
                     counts["slowest hook ms"] = max(counts["slowest hook ms"], round(seconds * 1e3))
                 case ("refused", cause) if cause == GONE:
                     counts["killed in mid-request"] += 1
+                case ("refused", cause) if fault == "damaged index" and "index file" in cause:
+                    counts["met the damage"] += 1  # bytes changed in a file that was already open
                 case ("refused", cause):
                     counts[f"refused on a {fault}"] += 1
                     assert fault in DISK_FAULTS, cause
