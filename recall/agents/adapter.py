@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from recall.agents.decoding import NULL, decode
+from recall.agents.decoding import NULL, PathText, decode
 from recall.agents.events import HookEvent, Moment
 from recall.agents.tools import Arguments, touched
 from recall.claims.turns import Turn
@@ -30,9 +30,9 @@ Scope = Literal["project", "local", "user"]
 class Payload(Struct, frozen=True, gc=False):
     """The fields of any client's payloads. Whole files in a tool's response are never decoded."""
 
-    cwd: str
+    cwd: PathText
     session_id: str = ""
-    transcript_path: str | None = None
+    transcript_path: PathText | None = None
     source: str | None = None
     prompt: str | None = None
     agent_id: str | None = None

@@ -20,7 +20,7 @@ from recall.agents.adapter import (
     folders_up_to,
     user_home,
 )
-from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
+from recall.agents.decoding import NULL, PathText, content_id, decode, seconds, text_of
 from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
 from recall.agents.transcripts import started_under
@@ -44,7 +44,7 @@ class _Row(Struct, rename="camel", gc=False):
     uuid: str = ""
     session_id: str = ""
     timestamp: str | None = None
-    cwd: str | None = None
+    cwd: PathText | None = None
     git_branch: str | None = None
     is_meta: bool | None = None
     is_sidechain: bool | None = None

@@ -20,7 +20,7 @@ from recall.agents.adapter import (
     folders_up_to,
     user_home,
 )
-from recall.agents.decoding import NULL, content_id, decode, seconds, text_of
+from recall.agents.decoding import NULL, PathText, content_id, decode, seconds, text_of
 from recall.agents.events import HookEvent
 from recall.agents.tools import Arguments, touched
 from recall.agents.transcripts import read_header, started_under
@@ -55,7 +55,7 @@ class _Git(Struct):
 
 class _Meta(Struct):
     id: str
-    cwd: str | None = None
+    cwd: PathText | None = None
     source: Any = None
     git: _Git | None = None
 

@@ -4,11 +4,12 @@ import json
 from datetime import datetime
 from functools import cache
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 T = TypeVar("T")
+PathText = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*\Z")]  # the system refuses any other
 NULL = msgspec.Raw(b"null")
 
 _decoder = cache(msgspec.json.Decoder)

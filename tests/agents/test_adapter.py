@@ -22,6 +22,11 @@ def test_a_huge_prompt_with_a_lone_surrogate_keeps_its_question(agent, name):
     assert event.prompt.encode().endswith("为什么 😀?".encode())
 
 
+@pytest.mark.parametrize("field", ["cwd", "transcript_path"])
+def test_a_payload_with_an_impossible_path_is_not_an_event(field):
+    assert read("codex", "SessionStart", **{field: "/shop\0"}) is None
+
+
 def test_bytes_that_are_not_utf8_are_replaced():
     payload = b'{"cwd": "/shop", "prompt": "caf\xe9 menu"}'
     assert AGENTS["claude"].read_event("UserPromptSubmit", payload, {}).prompt == "caf\ufffd menu"
