@@ -48,14 +48,14 @@ class Keywords:
         """Open what the folder holds of the first `rows` rows: nothing, if it is damaged."""
         self._folder = folder if writable else None
         self._index: Index | None = None
-        self._sizes: dict[str, int] = {}
+        self._stamps: dict[str, tuple[int, int]] = {}
         self._searchers: list[tuple[Searcher, int]] = []  # each with the row before which it ends
         opened = _open(folder) if folder and rows else None
         if folder and opened and (not writable or opened.searcher().num_docs <= rows):
             searcher = opened.searcher()
             self._searchers = [(searcher, min(searcher.num_docs, rows))]
             if writable:
-                self._index, self._sizes = opened, _segment_sizes(folder)
+                self._index, self._stamps = opened, _segment_stamps(folder)
         elif self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -89,7 +89,7 @@ class Keywords:
                 entry.add_text("terms", text)
                 entry.add_unsigned("row", row)
                 writer.add_document(entry)
-            self._sizes = {}  # merging deletes files
+            self._stamps = {}  # merging deletes files
             writer.commit()
             writer.wait_merging_threads()
             self._index.reload()
@@ -99,16 +99,16 @@ class Keywords:
         if self._folder:
             for path in self._folder.iterdir():
                 path.chmod(0o600)
-            self._sizes = _segment_sizes(self._folder)
+            self._stamps = _segment_stamps(self._folder)
 
     def is_in_place(self) -> bool:
-        """The files are mapped, so searching one that was cut short would kill the process."""
-        sizes = self._sizes
+        """The files are mapped, so searching one that was cut or changed could kill the process."""
+        stamps = self._stamps
         try:
-            unchanged = all(os.stat(path).st_size == size for path, size in sizes.items())
+            unchanged = all(_stamp(path) == stamp for path, stamp in stamps.items())
         except OSError:
             unchanged = False
-        return unchanged or sizes is not self._sizes
+        return unchanged or stamps is not self._stamps
 
     def _term(self, searcher: Searcher, term: str) -> Query:
         query = Query.term_query(_SCHEMA, "terms", term, "freq")
@@ -144,7 +144,7 @@ def _rarity(holders: int, documents: int) -> float:
 def _open(folder: Path) -> Index | None:
     """None if it is damaged, or if a sandbox forbids the lock file that tantivy opens."""
     try:
-        if not all(map(_is_whole, _segment_sizes(folder))):
+        if not all(map(_is_whole, _segment_stamps(folder))):
             return None
         index = Index.open(str(folder))
         index.config_reader("manual")
@@ -153,12 +153,17 @@ def _open(folder: Path) -> Index | None:
     return index
 
 
-def _segment_sizes(folder: Path) -> dict[str, int]:
+def _segment_stamps(folder: Path) -> dict[str, tuple[int, int]]:
     """tantivy itself opens a segment that lacks a file, and fails only when it is searched."""
     meta = msgspec.json.decode((folder / "meta.json").read_bytes(), type=_Meta)
     names = [segment.segment_id.replace("-", "") for segment in meta.segments]
     files = [folder / f"{name}.{kind}" for name in names for kind in _SEGMENT_FILES]
-    return {str(path): path.stat().st_size for path in files}
+    return {path: _stamp(path) for path in map(str, files)}
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
 
 
 def _is_whole(path: str) -> bool:

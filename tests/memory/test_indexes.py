@@ -111,6 +111,12 @@ def test_files_damaged_while_loaded_are_rebuilt(local, home, workspace, part, da
     assert is_complete(local.memory.indexes, workspace)
 
 
+def test_keywords_overwritten_while_loaded_are_rebuilt(local, home, workspace):
+    for path in home.indexes.glob("*/*/keywords/*.fast"):
+        DAMAGE["overwritten"](path)
+    assert found(local.memory.indexes, workspace, "redis") == [REDIS]
+
+
 def test_warming_finds_damage_in_a_file_too_large_to_check_on_opening(
     local, home, workspace, monkeypatch
 ):
