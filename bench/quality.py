@@ -4,7 +4,7 @@
 
 Claims are imported into a scratch home and asked for as the hooks and `recall search` ask. Each
 project of DATA/tasks is judged by weights fitted without it, at the shipped threshold. It takes
-about three minutes; `--no-ranking` and `--no-gate` each leave out a half.
+about four minutes; `--no-ranking` and `--no-gate` each leave out a half.
 """
 
 import math

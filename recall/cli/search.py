@@ -12,6 +12,7 @@ from recall.claims.verdicts import Weighed
 from recall.claims.wording import one_line
 from recall.cli import terminal
 from recall.cli.terminal import styled
+from recall.hook.client import MAX_FRAME
 from recall.memory import recalling
 
 EXPLAINED = 8
@@ -81,7 +82,9 @@ def why(
 
 
 def _queries_on_stdin() -> Iterator[str]:
-    for number, line in enumerate(sys.stdin.buffer, 1):
+    for number, line in enumerate(iter(lambda: sys.stdin.buffer.readline(MAX_FRAME), b""), 1):
+        if len(line) == MAX_FRAME:
+            raise RecallError(f"line {number} is over {MAX_FRAME >> 20} MB", "shorten the query")
         if text := line.decode("utf-8-sig", "replace").strip():
             try:
                 yield msgspec.json.decode(text, type=str)

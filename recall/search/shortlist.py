@@ -28,7 +28,7 @@ class Shortlist:
     ) -> None:
         self.terms = terms
         self._partitions = [partition for partition, _ in sources]
-        self.store_size = sum(partition.keyword_count for partition in self._partitions)
+        self.store_size = sum(partition.row_count for partition in self._partitions)
         found = [
             (score, number, row)
             for number, source in enumerate(sources)
