@@ -32,5 +32,6 @@ def choose_mining(*, on: bool, everywhere: bool) -> None:
 
 def stop_mining(*, everywhere: bool) -> None:
     door = terminal.open_door()
-    if door.home.activity.exists() and door.run(consent.is_mining):
+    is_on = consent.is_mining_anywhere if everywhere else consent.is_mining
+    if door.home.activity.exists() and door.run(is_on):
         choose_mining(on=False, everywhere=everywhere)

@@ -45,6 +45,11 @@ def is_mining(call: Call) -> bool:
     return next((on for on in chosen if on is not None), False)
 
 
+@reads
+def is_mining_anywhere(call: Call) -> bool:
+    return any(call.memory.activity.all("llm-mining", bool).values())
+
+
 @writes
 def set_mining(call: Call, on: bool, everywhere: bool) -> None:
     activity = call.memory.activity

@@ -11,6 +11,7 @@ from recall.claims.types import Claim, Ref
 from recall.memory.call import Call, reads, writes
 from recall.memory.cueing import outgoing
 from recall.memory.drift import Drifted, drift
+from recall.memory.receipts import checked
 from recall.memory.scrubbing import scrub
 from recall.memory.sources import Trees
 from recall.sources.reading import MAX_KEPT_BYTES, as_text
@@ -40,7 +41,7 @@ def cases(call: Call, claim_id: str | None) -> list[Case]:
 def record(call: Call, claim_id: str, verdict: events.Rechecked) -> Claim:
     claim = call.claim(claim_id)
     event = events.Rechecked(verdict.verdict, verdict.quote and scrub(call, verdict.quote))
-    return call.memory.ledger.append(claim.workspace, claim.id, event)
+    return checked(call, [call.memory.ledger.append(claim.workspace, claim.id, event)])[0]
 
 
 def _case(call: Call, trees: Trees, found: Drifted) -> Case:
