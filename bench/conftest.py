@@ -3,6 +3,7 @@
 Each figure goes to `report`, and all are printed together at the end.
 """
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,11 @@ _FIGURES = []
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="the folder of the evaluation sets")
+
+
+def pytest_configure():
+    # As a user's install runs. Neither the product nor its baselines may compile on each start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def pytest_terminal_summary(terminalreporter):

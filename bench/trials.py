@@ -118,7 +118,9 @@ def trials(project: Project, embedder: Embedder, rest: list[Partition]) -> Itera
     groups = [shuffled[start:stop] for start, stop in pairwise([*starts, None])]
     for cues in (True, False):
         whole = indexed(project.lessons, embedder, cues=cues)
-        small = [({one.id for one in group}, indexed(group, embedder, cues=cues)) for group in groups]
+        small = [
+            ({one.id for one in group}, indexed(group, embedder, cues=cues)) for group in groups
+        ]
         for prompt in prompts:
             met = {"whole": [_all_of(whole)], "large": [_all_of(whole), _all_of(rest[0])]}
             if cues:
@@ -145,11 +147,15 @@ def _try(prompt: Prompt, sources: list[Source], embedder: Embedder) -> Iterator[
     if sources and not reading.other_script and (embedding := embed_reading(embedder, reading)):
         shortlist = Shortlist(sources, reading.terms, embedding.vector, SHORTLISTED)
         keywords = keyword_features(shortlist, reading, telling_terms())
-        features = model_features(shortlist, embedding, match(embedding, shortlist.passages()), keywords)
+        features = model_features(
+            shortlist, embedding, match(embedding, shortlist.passages()), keywords
+        )
         cued = np.array([bool(claim.when) for claim in shortlist.claims])
         for model, kept in (("cued", cued), ("uncued", ~cued)):
             if kept.any():
-                own = {name: (np.zeros(len(kept)) + value)[kept] for name, value in features.items()}
+                own = {
+                    name: (np.zeros(len(kept)) + value)[kept] for name, value in features.items()
+                }
                 yield model, embedding.vector, own, _labels(shortlist, prompt)[kept]
 
 

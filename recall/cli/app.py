@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator, MutableMapping
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -76,7 +75,7 @@ class _LazyCommands(MutableMapping[str, Any]):
         del self._loaded[name]
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, (_, module) in _HOMES.items() if find_spec(f"recall.cli.{module}"))
+        return iter(_HOMES)
 
     def __len__(self) -> int:
         return len(_HOMES)

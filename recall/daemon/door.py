@@ -7,11 +7,11 @@ that lock, and works where sockets and writes are forbidden.
 import _socket
 import time
 from contextlib import closing
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from recall import __version__
+from recall.claims.caching import cached
 from recall.claims.errors import RecallError
 from recall.claims.types import Actor
 from recall.daemon import wire
@@ -82,7 +82,7 @@ class Door:
         if reader := self.__dict__.pop("_reader", None):
             reader.close()
 
-    @cached_property
+    @cached
     def _reader(self) -> "Memory":
         return self._open(writable=False)
 

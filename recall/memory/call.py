@@ -4,11 +4,11 @@ Doors import this module and the use cases, so neither imports anything slow at 
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from recall.claims.caching import cached
 from recall.claims.errors import RecallError
 from recall.claims.types import GLOBAL, Actor, Claim
 
@@ -40,23 +40,23 @@ class Call:
         self.writing = writing
         self.progress = progress
 
-    @cached_property
+    @cached
     def place(self) -> "Place":
         return self.memory.workspaces.locate(self.folder)
 
-    @cached_property
+    @cached
     def workspace(self) -> str:
         """A call that writes makes the workspace if it is new."""
         if self.writing:
             return self.memory.workspaces.bind(self.place)
         return self.memory.workspaces.identify(self.place) or NOWHERE
 
-    @cached_property
+    @cached
     def linked(self) -> list[str]:
         """This workspace, and those that share its memory."""
         return [] if self.workspace == NOWHERE else self.memory.workspaces.linked(self.workspace)
 
-    @cached_property
+    @cached
     def scope(self) -> list[str]:
         return [*self.linked, GLOBAL]
 

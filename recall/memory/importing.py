@@ -7,7 +7,6 @@ whole import; in another tool's it skips that record. Importing again changes no
 import os
 import re
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 from recall.capture.importers.jsonl import bad_line
 from recall.capture.importers.records import PARCEL, Format, Record, unpack
 from recall.claims import events
+from recall.claims.caching import cached
 from recall.claims.rules import MAX_CUE, MAX_TITLE, rewritten
 from recall.claims.types import GLOBAL, Draft
 from recall.host.lock import is_held
@@ -190,7 +190,7 @@ class _Projects:
                 return f"{ELSEWHERE}, also named {name}"
         return "" if is_ours else f"{ELSEWHERE}, {name}"
 
-    @cached_property
+    @cached
     def _names(self) -> set[str]:
         place = self._call.place
         roots = {place.root, place.git_dir.parent} if place.git_dir else {place.root}

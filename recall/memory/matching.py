@@ -1,9 +1,8 @@
 """Finding the held claims that a draft says again in other words, or may contradict."""
 
-from functools import cached_property
-
 from recall.capture.likeness import RELATED_SIMILARITY, compare
 from recall.capture.words import content_words
+from recall.claims.caching import cached
 from recall.claims.types import Claim, Draft
 from recall.memory.call import Call
 from recall.memory.remember import Likeness
@@ -57,7 +56,7 @@ class Matcher:
             scored.append((claim, float(vector @ embedder.embed(claim.text).vector)))
         return sorted(scored, key=lambda pair: -pair[1])
 
-    @cached_property
+    @cached
     def _closed(self) -> list[tuple[Claim, set[str]]]:
         claims = self._call.memory.ledger.claims(
             self._call.scope, states=("retired", "superseded", "archived"), limit=MAX_CLOSED

@@ -5,10 +5,11 @@ global partition holds two claims.
 """
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
+from recall.claims.caching import cached
 from recall.claims.types import Claim
 from recall.search.columns import Array
 from recall.search.keywords import document
@@ -45,13 +46,13 @@ class Shortlist:
             for claim in partition.claims(rows)
         ]
 
-    @cached_property
+    @cached
     def overlap(self) -> Array:
         """For each claim and each of the prompt's terms, 1 if the claim holds the term."""
         held = [[term in own for term in self.terms] for own in map(terms_of, self.claims)]
         return np.array(held, np.float32).reshape(len(self.claims), len(self.terms))
 
-    @cached_property
+    @cached
     def term_rarity(self) -> Array:
         holders = [
             sum(part.term_frequency(term) for part in self._partitions) for term in self.terms

@@ -38,6 +38,7 @@ LEDGER = (
     );
     CREATE INDEX claims_by_workspace ON claims (workspace, state, created);
     CREATE INDEX claims_by_trust ON claims (workspace, state, trust, created, kind, severity);
+    CREATE INDEX claims_by_sort ON claims (workspace, kind, origin, state, created);
     CREATE INDEX claims_with_refs ON claims (workspace, state, created, id)
         WHERE instr(body, '"refs":[{');
     CREATE INDEX claims_flagged ON claims (workspace, state)

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Mapping
 from contextlib import closing
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 from urllib.parse import urlencode
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from recall.claims.caching import cached
 from recall.claims.errors import RecallError
 from recall.daemon.door import Door
 from recall.memory import overview
@@ -108,7 +108,7 @@ class Visit:
         given = urlencode({name: value for name, value in query.items() if value})
         return RedirectResponse(f"{self.base}/{page}{'?' if given else ''}{given}", 303)
 
-    @cached_property
+    @cached
     def _folder(self) -> Path:
         first = self.sitting.door
         if self.workspace == HERE:
