@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -60,9 +61,14 @@ def print_json(value: object) -> None:
 def styled(text: str, *, colour: str | None = None, bold: bool = False, dim: bool = False) -> str:
     """Printable text, in colour where the output is a terminal. Print it with `show`."""
     text = printable(text)
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+    if not _in_colour():
         return text
     return typer.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+@cache
+def _in_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def show(*lines: str) -> None:
@@ -80,14 +86,13 @@ def warn(text: str) -> None:
 
 
 def claim_line(claim: Claim) -> str:
-    labels = ", ".join([claim.kind, *caveats(claim)])
-    return "  ".join(
-        (
-            styled(claim.short_id, colour="cyan"),
-            one_line(claim.text),
-            styled(f"({one_line(labels)})", dim=True),
-        )
-    )
+    labels = _labels(claim.kind, *caveats(claim))
+    return f"{styled(claim.short_id, colour='cyan')}  {one_line(claim.text)}  {labels}"
+
+
+@lru_cache(maxsize=64)
+def _labels(*labels: str) -> str:
+    return styled(f"({one_line(', '.join(labels))})", dim=True)
 
 
 def print_claims(claims: Iterable[Claim], *, as_json: bool, empty: str) -> None:

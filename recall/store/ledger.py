@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -115,6 +115,13 @@ class Ledger:
     ) -> list[Claim]:
         """An empty collection of states, kinds, origins or severities means all of them."""
         tests, values = [f"workspace {_IN}"], list[object]([_listed(workspaces)])
+        # Given every column before the one that it sorts by, SQLite stops early at the limit.
+        index, states = "claims_by_workspace", states or get_args(State)
+        if order == "trusted":
+            index = "claims_by_trust"
+        elif kinds or origins:
+            index = "claims_by_sort"
+            kinds, origins = kinds or get_args(Kind), origins or get_args(Origin)
         chosen = {"state": states, "kind": kinds, "origin": origins, "severity": severities}
         for column, wanted in chosen.items():
             if wanted:
@@ -127,9 +134,12 @@ class Ledger:
         if subset:
             tests.append(_SUBSETS[subset])
         # The inner query sorts an index alone, so that only the bodies wanted are read.
-        ordering = f"ORDER BY {_ORDERS[order]}"
-        rows = f"SELECT rowid FROM claims WHERE {' AND '.join(tests)} {ordering} LIMIT ? OFFSET ?"
-        return self._claims(f"rowid IN ({rows}) {ordering}", *values, limit, offset)
+        source = "claims" if subset else f"claims INDEXED BY {index}"
+        sql = (
+            "SELECT (SELECT body FROM claims WHERE rowid=chosen) FROM (SELECT rowid AS chosen "
+            f"FROM {source} WHERE {' AND '.join(tests)} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?)"
+        )
+        return self._decoded(sql, *values, limit, offset)
 
     def with_histories(self, workspace: str) -> Iterator[tuple[Claim, list[Entry]]]:
         """Every claim of the workspace, oldest first, read a few at a time."""
@@ -264,7 +274,10 @@ class Ledger:
         ]
 
     def _claims(self, where: str, *values: object) -> list[Claim]:
-        rows = self.database.read(f"SELECT body FROM claims WHERE {where}", values)
+        return self._decoded(f"SELECT body FROM claims WHERE {where}", *values)
+
+    def _decoded(self, sql: str, *values: object) -> list[Claim]:
+        rows = self.database.read(sql, values)
         return [self.database.decoded(_decode_claim, body) for (body,) in rows]
 
 
