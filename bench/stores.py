@@ -72,7 +72,7 @@ def store(data: Path, claims: int, *, cues: bool) -> Store:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "built").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            _build(kept, drafts(data, claims, cues=cues))
+            build(kept, drafts(data, claims, cues=cues))
             (folder / "built").touch()
     return kept
 
@@ -97,7 +97,7 @@ def _cues_for(text: str) -> tuple[str, ...]:
     return tuple(cue.format(**parts) for cue in CUES)
 
 
-def _build(kept: Store, claims: list[Draft]) -> None:
+def build(kept: Store, claims: list[Draft]) -> None:
     model.fetch_model()
     subprocess.run(["git", "init", "--quiet", "--template=", kept.project], check=True)
     with closing(Memory(kept.home, writable=True)) as memory:
