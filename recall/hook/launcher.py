@@ -46,12 +46,16 @@ RECALL_HOME=$recall_home exec {quote(sys.executable)} -EP -m recall mcp
 
 def launcher_script(models: Path, prompt_ms: int, session_start_ms: int) -> str:
     python, source = quote(sys.executable), quote(client.__file__)
+    marker = quote(str(Path(client.__file__).with_name("off.py")))
     arguments = f'"$recall_home" {prompt_ms} {session_start_ms} "$@"'
     return f"""\
 {_preamble(models)}
-case "${{RECALL_OFF:-0}}" in 0) ;; *) exit 0 ;; esac
 [ -f {source} ] || exit 0
 exec 2>/dev/null
+if [ "${{RECALL_OFF:-0}}" != 0 ]; then
+    [ "$2" = SessionStart ] && {python} -IS {marker} "$recall_home"
+    exit 0
+fi
 # The source runs only if the interpreter has changed, and refuses the bytecode.
 {python} -IS "$recall_home/run/{COMPILED_CLIENT}" {arguments} ||
     {python} -IS {source} {arguments}

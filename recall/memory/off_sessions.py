@@ -1,6 +1,6 @@
 """Sessions that ran under RECALL_OFF. Nothing said in one is captured later, unless a person asks.
 
-The hook's launcher leaves an empty file, named by the session's id, and does nothing else.
+`hook/off.py` leaves an empty file for each, named by the session's id.
 """
 
 import os
@@ -10,9 +10,8 @@ from contextlib import suppress
 from recall.agents.transcripts import Transcript
 from recall.claims.errors import RecallError
 from recall.claims.turns import Turn
+from recall.hook.off import MARKS
 from recall.host.home import Home
-
-MARKS = "off"  # a folder in the home
 
 
 def off_sessions(home: Home) -> set[str]:

@@ -15,6 +15,7 @@ import pytest
 from recall.daemon import launch
 from recall.hook import client
 from recall.host.lock import is_held
+from recall.memory.off_sessions import off_sessions
 from tests.harness import Hooks, eventually, make_repository
 
 CLAIM = "The integration tests need a running Redis: start it with `make redis` first."
@@ -162,9 +163,14 @@ def test_a_daemon_that_cannot_start_is_reported_once_and_not_respawned(
     assert launch.answers(home)
 
 
-def test_recall_off_does_nothing(home, hooks):
-    assert hooks.fire("SessionStart", env={"RECALL_OFF": "1"}) == {}
-    assert not is_held(home.daemon_lock)
+def test_recall_off_only_marks_the_session_that_it_starts(home, hooks):
+    off, before = {"RECALL_OFF": "1"}, set(home.folder.rglob("*"))
+    for session in ("3fa85f64-5717", "3fa85f64-5717", "../up", "a/b", ".", "", "x" * 300, 7, None):
+        assert hooks.fire("SessionStart", session=session, env=off) == {}
+    assert hooks.fire("UserPromptSubmit", session="other", prompt=PROMPT, env=off) == {}
+    assert hooks.finish(hooks.start("SessionStart", env=off)[0], b"no JSON") == {}
+    assert off_sessions(home) == {"3fa85f64-5717"}
+    assert {path.name for path in set(home.folder.rglob("*")) - before} == {"off", "3fa85f64-5717"}
 
 
 def test_any_path_and_any_text_work(scratch, recall, monkeypatch):
