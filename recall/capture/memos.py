@@ -41,6 +41,11 @@ _DECLINED = re.compile(
     r"(?:needed|necessary|required|worth|to (?:record|note|remember|keep|save|add)|this time)\b",
     re.I,
 )
+# A line that turns from the lesson to the reader, or to the work just done.
+_SIGN_OFF = re.compile(
+    r"[*_(]*(?:I\b|Let me\b|Feel free|Happy to|Hope\b|Thanks|If you|All (?:done|set|tests pass)"
+    r"|(?:Done|Ready)\b|(?:That|Everything)(?:['’]s| is) (?:all|it|done)\b|[A-Z].*[?!][*_)]*$)"
+)
 _RECOGNISABLE_WORDS = 8
 
 
@@ -69,7 +74,7 @@ def read_memos(reply: str) -> list[Memo]:
             listing = not value.strip()
         elif listing and opens_block and block.shape == "item":
             value = f";{line}"
-        elif _continues(label, found[-1][2][label], opens_block):
+        elif _continues(label, found[-1][2][label], line, opens_block):
             value = line
         else:
             label = None
@@ -110,9 +115,13 @@ def _head(line: str, block: Block) -> re.Match[str] | None:
     return head
 
 
-def _continues(label: str, so_far: str, opens_block: bool) -> bool:
+def _continues(label: str, so_far: str, line: str, opens_block: bool) -> bool:
     if not so_far:
         return True
+    # Cues end with no full stop.
+    ended = not so_far.endswith(";") if label == "when" else so_far.rstrip("*_`)").endswith(".")
+    if ended and _SIGN_OFF.match(line):
+        return False
     return not opens_block and (label in ("text", "because", "when") or so_far.endswith(","))
 
 

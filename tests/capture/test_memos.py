@@ -107,3 +107,18 @@ def test_saying_that_there_is_no_memo_is_no_memo(text):
 def test_quoted_cues_may_be_parted_by_commas():
     [draft] = drafts(f'Memo: {TEXT}\nWhen: "speed it up", "slow, then stuck"')
     assert draft.when == ("speed it up", "slow, then stuck")
+
+
+@pytest.mark.parametrize(
+    "sign_off", ["Let me know if you need more.", "Anything else?", "I've pushed it.", "All done."]
+)
+@pytest.mark.parametrize(
+    "fields", ["", "\nBecause: it loses order.", "\nWhen: speed it up; switch"]
+)
+def test_a_sign_off_is_no_part_of_the_memo_above_it(fields, sign_off):
+    assert drafts(f"Memo: {TEXT}{fields}\n{sign_off}") == drafts(f"Memo: {TEXT}{fields}")
+
+
+def test_a_memo_may_go_on_in_a_sentence_on_a_line_of_its_own():
+    [draft] = drafts(f"Memo: {TEXT}\nYou must poll instead.\nWhen: speed it up;\nIs it stuck?")
+    assert (draft.text, len(draft.when)) == (f"{TEXT} You must poll instead.", 2)
