@@ -38,13 +38,9 @@ def locate(folder: Path, is_known: Callable[[Path], bool]) -> Place:
         if git_dir := common_git_dir(root):
             return Place(root, _below(root, folder), git_dir)
     for root in candidates:
-        if is_known(root) or has_project_file(root):
+        if is_known(root) or any(os.path.exists(f"{root}/{name}") for name in PROJECT_FILES):
             return Place(root, _below(root, folder))
     return Place(folder, "")
-
-
-def has_project_file(root: Path) -> bool:
-    return any(os.path.exists(f"{root}/{name}") for name in PROJECT_FILES)
 
 
 def common_git_dir(root: Path) -> Path | None:

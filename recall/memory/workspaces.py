@@ -11,15 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from recall.host.place import (
-    Place,
-    has_project_file,
-    locate,
-    read_marker,
-    read_origin,
-    write_marker,
-)
+from recall.host.place import Place, locate, read_marker, read_origin, write_marker
 from recall.store.ledger import Ledger
+
+PARTS_OF_A_PROJECT = ("src", "lib", "test", "tests", "docs", "scripts")
 
 
 class Alias(Struct, frozen=True, omit_defaults=True):
@@ -36,10 +31,7 @@ class Workspaces:
         self._ledger = ledger
 
     def locate(self, folder: Path) -> Place:
-        place = locate(folder, lambda root: self._alias(_folder_key(root)) is not None)
-        if place.folder and not place.git_dir and self._was_only_visited(place.root):
-            return Place(place.root / place.folder, "")
-        return place
+        return locate(folder, lambda root: self._takes_in(root, folder))
 
     def identify(self, place: Place) -> str | None:
         alias = self._own_alias(place) or self._inherited_alias(place)
@@ -90,12 +82,16 @@ class Workspaces:
         listed = self._ledger.register("workspace")
         return {workspace: Path(root) for workspace, root in listed.items()}
 
-    def _was_only_visited(self, root: Path) -> bool:
-        """One session started in a folder of projects must not make them one project."""
+    def _takes_in(self, root: Path, folder: Path) -> bool:
+        """A folder with no project file may be a folder of projects, which must stay apart."""
         alias = self._alias(_folder_key(root))
-        if alias is None or has_project_file(root) or self.is_paused(alias.workspace):
+        if alias is None:
             return False
-        return not any(map(self._ledger.position, self.linked(alias.workspace)))
+        below = Path(os.path.realpath(folder)).parts[len(root.parts) :]
+        if not below or self.is_paused(alias.workspace):
+            return True
+        has_claims = any(map(self._ledger.position, self.linked(alias.workspace)))
+        return has_claims and below[0] in PARTS_OF_A_PROJECT
 
     def _own_alias(self, place: Place) -> Alias | None:
         if place.git_dir is None:

@@ -96,6 +96,17 @@ def test_a_visit_to_a_folder_of_projects_does_not_make_them_one(local, scratch, 
     assert known_in(scratch / "work/bank/api/src") == [LESSON]
 
 
+def test_a_plain_folder_with_claims_does_not_take_in_the_projects_below(local, scratch, known_in):
+    for name in ("bank", "clinic"):
+        (scratch / "work" / name).mkdir(parents=True)
+    local.add("Invoices go out on Fridays.", folder=scratch / "work")
+    local.add(LESSON, folder=scratch / "work/bank")
+    assert known_in(scratch / "work/clinic") == []
+    assert known_in(scratch / "work/bank") == [LESSON]
+    (scratch / "work/AGENTS.md").touch()
+    assert known_in(scratch / "work/clinic") == ["Invoices go out on Fridays."]
+
+
 def test_repositories_from_one_template_part_ways_with_their_origins(local, scratch, known_in):
     template = "https://example.com/acme/template"
     first, second = (with_origin(scratch / name, template) for name in ("first", "second"))
