@@ -1,6 +1,8 @@
 """Where sockets, writes or room are denied: an agent's sandbox, and a full disk."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -55,3 +57,14 @@ def test_a_daemon_with_no_room_to_start_is_reported_once_and_not_respawned(home,
     doctor = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *RECALL, "doctor"]
     checks = subprocess.run(doctor, cwd=project, capture_output=True, text=True).stdout
     assert "cannot start: the disk may be full" in checks
+
+
+def test_a_read_only_home_shows_what_is_still_in_the_log(local, home, project, scratch):
+    if not may_mount(project):
+        pytest.skip("this system allows no private mount")
+    local.add(CLAIM)
+    copy = shutil.copytree(home.folder, scratch / "copy", ignore=shutil.ignore_patterns("*-shm"))
+    command = [*OWN_MOUNTS, "sh", "-c", READ_ONLY, "sh", *RECALL, "list"]
+    environment = os.environ | {"RECALL_HOME": str(copy)}
+    listed = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
+    assert CLAIM in listed.stdout, listed.stderr

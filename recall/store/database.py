@@ -17,6 +17,7 @@ from recall.host.files import make_private_folder, write_atomically
 
 BUSY_SECONDS = 10
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_UNSHARED = "mode=ro&vfs=unix-none"  # takes no lock, which a read-only file cannot give
 
 Value = TypeVar("Value")
 
@@ -127,6 +128,8 @@ class Database:
         connection = sqlite3.connect(
             self._uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
+        if self._uri.endswith(_UNSHARED):
+            connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # keeps the log's index in memory
         connection.execute("PRAGMA temp_store=MEMORY")
         connection.execute(f"PRAGMA query_only={not self.writable}")
         return connection
@@ -141,8 +144,9 @@ class Database:
             connection = self._connect()
             connection.execute("PRAGMA user_version")
         except sqlite3.OperationalError:
-            # A sandbox forbids creating the WAL. As none exists, the file alone is whole.
-            self._uri = f"{self.path.as_uri()}?immutable=1"
+            # A sandbox forbids creating the log or its index, so no writer has the file open.
+            how = _UNSHARED if _has_log(self.path) else "immutable=1"
+            self._uri = f"{self.path.as_uri()}?{how}"
             return self._connect()
         return connection
 
@@ -177,10 +181,15 @@ def _apply(connection: sqlite3.Connection, migrations: Sequence[str], version: i
         connection.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
 
 
+def _has_log(path: Path) -> bool:
+    log = Path(f"{path}-wal")
+    return log.exists() and log.stat().st_size > 0
+
+
 def _create(path: Path, migrations: Sequence[str]) -> None:
     # A new file would swallow the log, which may hold the last writes to one that was moved away.
-    if (log := Path(f"{path}-wal")).exists() and log.stat().st_size:
-        raise DamagedError(log, f"it belongs with a {path.name} that is gone")
+    if _has_log(path):
+        raise DamagedError(Path(f"{path}-wal"), f"it belongs with a {path.name} that is gone")
     make_private_folder(path.parent)
     with closing(sqlite3.connect(":memory:")) as blank:
         _apply(blank, migrations)
