@@ -5,7 +5,7 @@ is dropped, unless it is a note in a registered vault.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from recall.claims.errors import RecallError
 from recall.claims.rules import MAX_FILES, MAX_PATH
@@ -55,6 +55,15 @@ class Citations:
         for path in mentioned(f"{draft.text}\n{draft.reason or ''}", self._touched):
             cited.setdefault(self._touched[path].file, self._touched[path].ref)
         return tuple(cited.values())[:MAX_FILES]
+
+    def shortfalls(self, draft: Draft) -> Iterator[str]:
+        """A sentence for each named file whose changes will not be shown."""
+        for name in draft.files:
+            if (source := self._named.get(name)) is None:
+                yield f"{name} is left out: a source is a file in this workspace, or a vault's note"
+            elif not source.ref.hash:
+                why = "is not read" if os.path.lexists(source.file) else "does not exist"
+                yield f"{name} {why}, so it is kept by name only"
 
     def _locate(self, name: str) -> Source | None:
         name = name.strip()

@@ -28,6 +28,7 @@ class Outcome(Struct, frozen=True):
     claim: Claim | None = None
     cause: str = ""
     cure: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class Likeness(Struct, frozen=True):
@@ -53,6 +54,7 @@ class _Ready(Struct, frozen=True):
     draft: Draft
     refs: tuple[Ref, ...]
     likeness: Likeness
+    warnings: tuple[str, ...]
 
 
 class _RollBackError(Exception):
@@ -105,7 +107,8 @@ def write(
         try:
             draft = rewritten(offered, partial(scrub, call))
             validate(draft)
-            return _Ready(draft, citations.refs(draft), match(draft))
+            warnings = tuple(citations.shortfalls(draft))
+            return _Ready(draft, citations.refs(draft), match(draft), warnings)
         except RecallError as error:
             return Outcome("refused", None, error.cause, error.cure)
 
@@ -171,7 +174,8 @@ def _file(call: Call, ready: _Ready, arrival: Arrival) -> Outcome:
         )
     except RecallError as error:
         return Outcome("refused", None, error.cause, error.cure)
-    return Outcome("added", _assert(call, replace(ready, draft=draft), arrival))
+    claim = _assert(call, replace(ready, draft=draft), arrival)
+    return Outcome("added", claim, warnings=ready.warnings)
 
 
 def _corrected(call: Call, draft: Draft, arrival: Arrival) -> str | None:

@@ -134,3 +134,12 @@ def test_a_corrected_correction_displaces_what_the_first_was_meant_to(local):
     confirmed = remember.confirm_claim(local.call(person=True), second)
     assert local.memory.ledger.claims(local.call().scope) == [confirmed]
     assert confirmed.workspace == old.workspace
+
+
+def test_a_file_that_cannot_be_a_source_is_named(recall, project):
+    (project / "app.py").touch()
+    (project.parent / "outside.py").touch()
+    files = [f"--file={name}" for name in ("app.py", "../outside.py", "typo.py")]
+    outside, missing = recall("add", LESSON, *files).stderr.splitlines()
+    assert outside.startswith("warning: ../outside.py is left out")
+    assert missing.startswith("warning: typo.py does not exist")
