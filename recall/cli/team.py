@@ -161,6 +161,16 @@ def status(as_json: terminal.AsJson = False) -> None:
     advice = []
     if found.unmerged:
         advice.append(f"{counted(len(found.unmerged), 'entry file')} here, not merged yet.")
+    if found.deleted:
+        advice.append(
+            f"{counted(len(found.deleted), 'entry file')} deleted here. "
+            "Merging that withdraws them for everyone."
+        )
+    advice += [
+        f"{claim_id[:8]} is signed, but its file is neither here nor merged. "
+        f"Unless another branch has it: recall team share {claim_id[:8]}"
+        for claim_id in found.missing[:PROBLEMS_SHOWN]
+    ]
     if found.waiting:
         advice.append("To use the waiting entries: recall team trust EMAIL")
     if not found.joined:

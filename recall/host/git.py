@@ -36,6 +36,11 @@ def has_object(folder: Path, name: str) -> bool:
     return git(folder, "cat-file", "-e", "--end-of-options", name) is not None
 
 
+def deleted_since_commit(root: Path, folder: str) -> list[str]:
+    output = git(root, "diff-index", "--name-only", "--diff-filter=D", "-z", "HEAD", "--", folder)
+    return [os.fsdecode(path) for path in (output or b"").split(b"\0") if path]
+
+
 def ignored(root: Path, paths: list[str]) -> set[str]:
     """Those of the paths, relative to the root, that git ignores."""
     if not paths:

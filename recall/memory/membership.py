@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recall.claims.errors import RecallError
+from recall.host.git import deleted_since_commit
 from recall.memory import team_state
 from recall.memory.call import Call, writes
 from recall.memory.receiving import catch_up, waiting_notice
@@ -59,6 +60,8 @@ class Status(Struct, frozen=True):
     waiting: int = 0
     invalid: dict[str, str] = {}
     unmerged: list[str] = []  # files in this working tree that the default branch lacks
+    missing: list[str] = []  # the ids of claims signed here, whose file is in neither
+    deleted: list[str] = []  # files deleted from this working tree since its last commit
 
 
 @writes
@@ -102,6 +105,8 @@ def status(call: Call) -> Status:
         joined=bool(member and member.team == team),
         signers=_standings(call, state, team),
         unmerged=[path for path in in_tree if path not in on_branch],
+        missing=_signed_without_a_file(call, {*on_branch, *in_tree}),
+        deleted=deleted_since_commit(call.place.root, layout.ENTRIES),
     )
     if state is None or not state.survey.version:
         return found
@@ -162,6 +167,13 @@ def untrust(call: Call, who: str) -> list[Signer]:
             team_state.set_trust(call, team, signer, trusted=False)
     status(call)
     return named
+
+
+def _signed_without_a_file(call: Call, files: set[str]) -> list[str]:
+    from recall.store.subsets import signed_here
+
+    signed = signed_here(call.memory.ledger, [call.workspace])
+    return [claim_id for claim_id in signed if layout.entry_path(claim_id) not in files]
 
 
 def _current(call: Call) -> Received | None:

@@ -1,4 +1,4 @@
-"""The few claims that have refs or votes, found without decoding all the others."""
+"""The few claims that have refs, votes or a signature, found without decoding all the others."""
 
 from collections.abc import Iterable
 
@@ -23,6 +23,15 @@ def citing_claims(ledger: Ledger, workspaces: Iterable[str]) -> list[Claim]:
     ids = citing(ledger, workspaces)
     found = ledger.claims_by_id(ids)
     return [found[claim_id] for claim_id in ids if claim_id in found]
+
+
+def signed_here(ledger: Ledger, workspaces: Iterable[str]) -> list[str]:
+    """The ids of the confirmed claims that this person has shared."""
+    sql = (
+        f"SELECT id FROM claims WHERE {_HERE} AND state = 'confirmed' AND origin != 'team' "
+        """AND instr(body, '"signer":"')"""
+    )
+    return _ids(ledger, sql, workspaces)
 
 
 def voted_on(ledger: Ledger, workspaces: Iterable[str]) -> list[str]:
