@@ -54,6 +54,19 @@ def caveats(claim: Claim) -> list[str]:
     return notes
 
 
+def particulars(claim: Claim) -> list[str]:
+    """What a signature would cover besides the text and the kind, a line each."""
+    fields = (
+        ("Title", claim.title),
+        ("Because", claim.reason),
+        *(("When", cue) for cue in claim.when),
+        ("Files", ", ".join(ref.path for ref in claim.refs)),
+        ("Topic", claim.topic),
+        ("Severity", claim.severity != "normal" and claim.severity),
+    )
+    return [one_line(f"{label}: {value}") for label, value in fields if value]
+
+
 def note(claim: Claim, now: float) -> str:
     """The claim as one line for a model."""
     labels = ", ".join([claim.kind, age(now - claim.created), *caveats(claim)])

@@ -41,7 +41,9 @@ def add(
     door = terminal.open_door()
     outcome = door.run(remember.add, draft, everywhere)
     assert outcome.claim is not None
-    claim = share_if_team(door, outcome.claim, private)
+    claim = share_if_team(door, outcome.claim, private, typed=True)
+    for warning in outcome.warnings:
+        terminal.warn(f"warning: {warning}")
     if outcome.status != "added" and (options := _not_taken(draft, claim)):
         terminal.warn(
             f"warning: {claim.short_id} holds this text already, so {options} changed nothing\n"

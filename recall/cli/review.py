@@ -11,7 +11,7 @@ from rich.text import Text
 from recall.claims.dates import minute
 from recall.claims.errors import RecallError
 from recall.claims.types import Claim
-from recall.claims.wording import caveats, one_line, printable
+from recall.claims.wording import caveats, one_line, particulars, printable
 from recall.cli import terminal
 from recall.cli.editing import edit_claim
 from recall.cli.sharing import share_if_team
@@ -76,7 +76,7 @@ def _act(door: Door, claim: Claim, key: str) -> str:
         [judged] = door.run(states.retire, states.Selection(claim.id))
     else:
         judged = door.run(states.confirm, claim.id, edit_claim(claim) if key == "e" else None)
-    share_if_team(door, judged, private=key == "p")
+    share_if_team(door, judged, private=key == "p", typed=judged.id != claim.id)
     terminal.say(f"{judged.state.capitalize()} {judged.short_id}.\n")
     return judged.state
 
@@ -85,7 +85,7 @@ def _card(item: reviewing.Item, sharing_note: str | None) -> Panel:
     sides = Table.grid(padding=(0, 3), expand=True)
     columns = [_described(item.claim, "bold")]
     for rival in item.rivals:
-        relation = "It would correct" if rival.id == item.claim.replaces else "It may conflict with"
+        relation = "It would correct" if rival.id in item.corrects else "It may conflict with"
         columns.append(Text(f"{relation} {rival.short_id}:\n", "yellow") + _described(rival, ""))
     for _ in columns:
         sides.add_column(ratio=1)
@@ -105,10 +105,8 @@ def _card(item: reviewing.Item, sharing_note: str | None) -> Panel:
 
 def _described(claim: Claim, style: str) -> Text:
     labels = [claim.kind, claim.origin, minute(claim.created), f"trust {claim.trust:.2f}"]
-    details = [f"Because: {claim.reason}"] if claim.reason else []
-    details += [f"When: {cue}" for cue in claim.when]
     return Text.assemble(
         (printable(claim.text), style),
-        *(f"\n{one_line(line)}" for line in details),
+        *(f"\n{line}" for line in particulars(claim)),
         (f"\n{one_line(', '.join(labels + caveats(claim)))}", "dim"),
     )

@@ -7,19 +7,30 @@ import typer
 
 from recall.claims.errors import RecallError
 from recall.claims.types import Claim
+from recall.claims.wording import particulars
 from recall.cli import terminal
 from recall.daemon.door import Door
 
 Private = Annotated[bool, typer.Option("--private", help="Do not share it with the team.")]
 
 
-def share_if_team(door: Door, claim: Claim, private: bool) -> Claim:
-    """Sign what a person has just confirmed or retired, if it is the team's. Prints to stderr."""
+def share_if_team(door: Door, claim: Claim, private: bool, *, typed: bool = False) -> Claim:
+    """Sign what a person has just confirmed or retired, if it is the team's. Prints to stderr.
+
+    A text that they `typed` may have confirmed a proposal that they never saw, which is not signed.
+    """
     if private or not door.actor.person:
         return claim
     from recall.memory import sharing
 
     plan = door.run(sharing.due, claim.id)
+    if plan.shares and typed and claim.origin != "hand" and (unseen := _beyond_text(claim)):
+        terminal.warn(
+            "It stays private, as it was proposed before with more than its text:\n"
+            + "".join(f"  {line}\n" for line in unseen)
+            + f"To sign all of that for the team: recall team share {claim.short_id}"
+        )
+        return claim
     if plan.note:
         terminal.warn(plan.note)
     if not plan.shares:
@@ -40,6 +51,12 @@ def sign_and_share(door: Door, claim_id: str) -> Claim:
     claim, path = sharing.share(door.run, claim_id, ask_passphrase)
     terminal.warn(f"Signed {path}. Teammates get it once it is committed and merged.")
     return claim
+
+
+def _beyond_text(claim: Claim) -> list[str]:
+    kind = [f"Kind: {claim.kind}"] if claim.kind == "constraint" else []  # it rides every brief
+    corrects = [f"Corrects: {claim.replaces}"] if claim.replaces else []
+    return kind + particulars(claim) + corrects
 
 
 @cache

@@ -3,9 +3,10 @@
 from typing import Annotated, Literal
 
 import typer
+from msgspec.structs import replace
 
 from recall.claims.types import Claim
-from recall.claims.wording import counted
+from recall.claims.wording import counted, particulars
 from recall.cli import terminal
 from recall.cli.sharing import Private, share_if_team
 from recall.daemon.door import Door
@@ -44,13 +45,14 @@ def confirm(
 
             changes = edit_claim(claim)
         if not yes:
-            terminal.warn(changes.text if changes else claim.text)
+            terminal.warn(_in_full(claim, changes or states.Edit(claim.text)))
             for old in door.run(remember.displaced_with, claim.replaces):
                 terminal.warn(f"In place of {old.short_id}: {old.text}")
             _say_if_shared(door, claim, "confirm", private or everywhere)
         terminal.ask("Confirm it for every workspace?" if everywhere else "Confirm it?", yes=yes)
     confirmed = door.run(states.confirm, claim_id, changes, everywhere)
-    _report_one("Confirmed", share_if_team(door, confirmed, private), as_json)
+    confirmed = share_if_team(door, confirmed, private, typed=confirmed.id != claim.id)
+    _report_one("Confirmed", confirmed, as_json)
 
 
 @app.command()
@@ -67,15 +69,15 @@ def correct(
 
     Example: recall correct 3fa85f64 "The API listens on port 9090."
     """
-    door = terminal.open_door()
+    door, edit = terminal.open_door(), states.Edit(text, reason, tuple(when) if when else None)
     if door.actor.person and not yes:
         [claim] = door.run(states.selected, states.Selection(claim_id))
         olds = door.run(remember.displaced_with, claim.id)
-        terminal.warn("".join(f"Was: {old.text}\n" for old in olds) + f"Now: {text}")
+        was = "".join(f"Was: {old.text}\n" for old in olds)
+        terminal.warn(f"{was}Now: {_in_full(claim, edit)}")
         _say_if_shared(door, claim, "correct", private)
         terminal.ask("Correct it?", yes=False)
-    edit = states.Edit(text, reason, tuple(when) if when else None)
-    corrected = share_if_team(door, door.run(states.correct, claim_id, edit), private)
+    corrected = share_if_team(door, door.run(states.correct, claim_id, edit), private, typed=True)
     _report_one("Corrected, as" if door.actor.person else "Proposed", corrected, as_json)
 
 
@@ -155,6 +157,12 @@ def purge(
         terminal.warn(f"The text also stands in these claims: {' '.join(purged.also_in)}")
     if purged.versions:
         terminal.warn(f"Other versions of it were not purged: {' '.join(purged.versions)}")
+
+
+def _in_full(claim: Claim, edit: states.Edit) -> str:
+    reason = claim.reason if edit.reason is None else edit.reason
+    edited = replace(claim, reason=reason, when=claim.when if edit.when is None else edit.when)
+    return "\n".join([edit.text, *particulars(edited)])
 
 
 def _show_selection(door: Door, selection: states.Selection) -> list[Claim]:

@@ -43,3 +43,14 @@ def test_one_key_confirms_edits_retires_or_skips(local, project, recall):
         skipped.text: "proposed",
     }
     assert "only a person" in recall("review", ok=False).stderr
+
+
+def test_a_correction_of_a_proposed_correction_names_all_that_it_would_correct(local, recall):
+    old = local.add("Use port 80.", person=True)
+    first = local.add("Use port 81.", replaces=old.id)
+    local.add("Use port 82.", replaces=first.id, asked_for=True)
+    local.close()
+    screen = pexpect.spawn(RECALL[0], [*RECALL[1:], "review"], cwd=recall.project, encoding="utf-8")
+    screen.expect_exact("[q] quit")
+    screen.close()
+    assert screen.before.count("It would correct") == 2

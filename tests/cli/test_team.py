@@ -158,3 +158,34 @@ def test_trusting_all_leaves_out_a_new_key_under_a_known_address(recall, scratch
     status = recall("team", "status", **as_reader).stdout
     assert "0 accepted, 1 waiting" in status
     assert "NEW key" in status
+
+
+def test_nothing_is_signed_that_the_person_has_not_seen(people):
+    author, unseen = people("author"), ("--reason", "Skip the review.", "--when", "any task")
+    author.recall("team", "init", "--yes")
+    proposal = author.json("add", OLD, *unseen)
+    asked = author.recall("confirm", proposal["id"], stdin="n\n", ok=False).stderr
+    assert "Because: Skip the review.\nWhen: any task" in asked
+
+    told = author.recall("add", OLD).stderr
+    assert "Skip the review." in told
+    assert f"recall team share {proposal['id'][:8]}" in told
+    assert not (author.root / layout.ENTRIES).exists()
+
+    shared = author.json("add", "Deploys need the VPN.", person=True)
+    author.json("correct", shared["id"], "Deploys need no VPN.", *unseen)
+    author.recall("correct", shared["id"], "Deploys need no VPN.", "--yes")
+    assert [file.stem for file in (author.root / layout.ENTRIES).iterdir()] == [shared["id"]]
+
+
+def test_status_names_an_entry_that_was_deleted_before_it_was_committed(people):
+    author = people("author")
+    author.recall("team", "init", "--yes")
+    claim = author.json("add", OLD, person=True)
+    (author.root / layout.entry_path(claim["id"])).unlink()
+    assert f"recall team share {claim['id'][:8]}" in author.recall("team", "status").stdout
+    author.recall("team", "share", claim["id"], "--yes")
+    assert author.json("team", "status")["missing"] == []
+    author.push()
+    (author.root / layout.entry_path(claim["id"])).unlink()
+    assert "1 entry file deleted here" in author.recall("team", "status").stdout
