@@ -44,12 +44,17 @@ _NOTIFICATION = re.compile(
 _PLAIN_WORD = re.compile(r"[\"'(]?[^\W\d_]+(?:['’-][^\W\d_]+)*[\"'),.?!。？！]*|[^\x00-\x7f]\S*")
 _ERROR = re.compile(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|could not|unable|invalid"
-    r"|not found|no such|timed? ?out|warn|killed|unexpected|missing|\berr\b|^e  "
+    r"|not found|no such|timed? ?out|killed|unexpected|missing|\berr\b|^e  "
 )
-_BULLET = re.compile(r"^(\d{1,2}[.)]|\*|(?i:q|question):) +")
+_PASSING_TEST = re.compile(r" PASSED\b|\.\.\. ok$|^\s*(?:[✓✔√]|--- PASS|PASS )")
+# What may stand before the words that a person types: a bullet, a mention, code or an image.
+_OPENER = re.compile(
+    r"^(?:(?:\d{1,2}[.)]|\*|(?i:q|question):|@[\w./-]+|`[^`]+`|\[Image #\d+\]) +)+"
+)
 _SENTENCE_END = re.compile(r"[.!?] |[。！？}\]]|\S{30} ")
 _NUMBER = re.compile(r"\d+")
-_ERROR_MARKS = ("Error", "ERROR", "error:")
+# Between the ends only these are looked for, since a search for plain text is fast.
+_MARKS = ("Error", "ERROR", "error:", "Exception", "FAIL", "FATAL", "fatal:", "panic", "?\n")
 _FRAME = re.compile(r'\s*(File "|at \S+.*[:(]|Traceback |```|@@|diff --git|index \w+\.\.|--- )')
 # Times, addresses, hashes and rulers cost many tokens and mean nothing.
 _NOISE = re.compile(
@@ -92,7 +97,9 @@ def read_prompt(prompt: str) -> Reading:
     long = len(prompt) > LONG_PASTE
     opening = list(takewhile(is_typed, lines))
     if long:
-        opening = _if_brief(opening) or _if_brief(opening[:1])
+        # A long paragraph is the ask only if a program's output follows it to the end.
+        paragraph = [] if is_typed(lines[-1]) or len(opening) > 2 else opening[:1]
+        opening = _if_brief(opening) or _if_brief(opening[:1]) or paragraph
     rest = lines[len(opening) :]
     closing = list(takewhile(is_typed, reversed(rest)))[::-1]
     if long and rest and not _if_brief(closing):
@@ -116,22 +123,26 @@ def _reading(typed: list[str], pasted: list[str]) -> Reading:
 
 def _lines(text: str) -> list[str]:
     if len(text) > 2 * END_CHARACTERS:
-        text = "\n".join([text[:END_CHARACTERS], *_buried_errors(text), text[-END_CHARACTERS:]])
+        text = "\n".join([text[:END_CHARACTERS], *_buried_lines(text), text[-END_CHARACTERS:]])
     lines = [line for line in _UNENCODABLE.sub("", text).splitlines() if line.strip()]
     if lines and len(text) > LONG_PASTE and len(lines[-1]) > ASK_CHARACTERS:
         lines[-1:] = _with_last_sentence_apart(lines[-1])
     if len(lines) <= 2 * END_LINES:
         return lines
-    errors = [line for line in lines[END_LINES:-END_LINES] if any(m in line for m in _ERROR_MARKS)]
-    return lines[:END_LINES] + errors[-len(_ERROR_MARKS) :] + lines[-END_LINES:]
+    middle = "\n".join(["", *lines[END_LINES:-END_LINES], ""])
+    return [*lines[:END_LINES], *_marked_lines(middle, 0, len(middle)), *lines[-END_LINES:]]
 
 
-def _buried_errors(text: str) -> Iterable[str]:
+def _buried_lines(text: str) -> Iterable[str]:
     end = len(text) - END_CHARACTERS
-    for mark in _ERROR_MARKS:
-        at = text.rfind(mark, max(END_CHARACTERS, end - MIDDLE_CHARACTERS), end)
-        if at >= 0:
-            before = text[at - LINE_CHARACTERS // 2 : at].rpartition("\n")[2]
+    return _marked_lines(text, max(END_CHARACTERS, end - MIDDLE_CHARACTERS), end)
+
+
+def _marked_lines(text: str, start: int, end: int) -> Iterable[str]:
+    """The last line with each mark of an error or a question."""
+    for mark in _MARKS:
+        if (at := text.rfind(mark, start, end)) >= 0:
+            before = text[max(at - LINE_CHARACTERS // 2, 0) : at].rpartition("\n")[2]
             yield before + text[at : at + LINE_CHARACTERS].partition("\n")[0]
 
 
@@ -159,7 +170,7 @@ def _if_brief(lines: list[str]) -> list[str]:
 
 def _is_typed(line: str) -> bool:
     """Whether a person wrote the line, as opposed to a program."""
-    line = _BULLET.sub("", line)
+    line = _OPENER.sub("", line)
     words = line[-LINE_CHARACTERS:].split()
     if not words or line[0].isspace() or _FRAME.match(line):
         return False
@@ -179,7 +190,7 @@ def _both_ends(text: str, length: int) -> str:
 
 
 def _telling_lines(lines: list[str]) -> str:
-    """Errors first, then changed lines of a diff, then the rest; stack frames come last."""
+    """Questions and errors, then warnings and a diff's new lines; last, frames and passed tests."""
     clipped = (line[:LINE_CHARACTERS] for line in lines)
     kept: dict[str, str] = {}
     for line in sorted(clipped, key=_dullness):
@@ -191,8 +202,11 @@ def _telling_lines(lines: list[str]) -> str:
 
 
 def _dullness(line: str) -> int:
-    if _FRAME.match(line):
+    if _FRAME.match(line) or _PASSING_TEST.search(line):
         return 3
-    if _ERROR.search(line.lower()):
+    lowered = line.lower()
+    if "warn" in lowered and "error" not in lowered:
+        return 1
+    if _ERROR.search(lowered) or (line.endswith("?") and _is_typed(line)):
         return 0
     return 1 if line.startswith(("+", "$")) else 2

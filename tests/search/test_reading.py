@@ -75,3 +75,47 @@ def test_any_prompt_gives_a_bounded_reading(lines, repeats):
         assert len(found.paste) <= reading.PASTE_CHARACTERS
         assert len(found.terms) <= reading.MAX_TERMS
         (found.ask + found.paste).encode()
+
+
+def steps(line):
+    return "".join(line.format(one + other) + "\n" for one in "abcdefghij" for other in "abcdef")
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "npm WARN deprecated {}@1.0: this package cannot be supported",
+        "tests/test_errors.py::test_invalid_{} PASSED",
+        "  ✓ fails for {}",
+    ],
+)
+def test_warnings_and_passed_tests_do_not_crowd_out_the_error(noise):
+    assert read_output(steps(noise) + "npm ERR! code ERESOLVE").paste.startswith("npm ERR!")
+
+
+@pytest.mark.parametrize("around", [steps("[cc] {}.o"), LOG[:50_000] + "\n"], ids=len)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fatal: refusing to merge unrelated histories",
+        "panic: assignment to entry in nil map",
+        "java.lang.IllegalStateException: pool closed",
+        f"{QUESTION}?",
+    ],
+)
+def test_an_error_or_a_question_between_two_pastes_is_found(around, line):
+    assert read_prompt(f"{around}{line}\n{around}").paste.startswith(line)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        f"@jobs/export.py {QUESTION}",
+        f"`export_rows()` {QUESTION}",
+        f"[Image #1] {QUESTION}",
+        QUESTION + ", as it did once before in the spring" * 12,
+    ],
+    ids=["mention", "code", "image", "paragraph"],
+)
+def test_the_ask_before_a_page_of_errors_is_kept(ask):
+    assert QUESTION in read_prompt(f"{ask}\n{steps('12:00 ERROR the worker {} lost a batch')}").ask
