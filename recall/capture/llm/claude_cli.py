@@ -38,6 +38,7 @@ class _Result(Struct):
     type: str
     result: str = ""
     is_error: bool = False
+    api_error_status: int | None = None
     usage: _Usage = msgspec.field(default_factory=_Usage)
 
 
@@ -57,8 +58,18 @@ async def complete(settings: Llm, question: Question) -> Reply:
         result = _Result("result", errors.decode(errors="replace"), is_error=True)
     if result.is_error:
         said = result.result.strip().partition("\n")[0] or "it gave no reason"
-        raise UnavailableError(f"the claude CLI failed: {said}", "claude update; claude auth login")
+        raise UnavailableError(f"the claude CLI failed: {said}", _cure(result))
     return Reply(result.result, sum(msgspec.structs.astuple(result.usage)))
+
+
+def _cure(failure: _Result) -> str:
+    if failure.api_error_status in (401, 403) or "/login" in failure.result:
+        return "claude auth login"
+    if failure.api_error_status == 404:
+        return "check llm.model in config.toml"
+    if failure.api_error_status or failure.result.startswith("API Error"):
+        return "try again later"
+    return "claude update"
 
 
 async def _run(prompt: str, *arguments: str) -> tuple[bytes, bytes]:

@@ -4,6 +4,7 @@ Only `config.toml` says where text goes: a project can set variables in an agent
 """
 
 import os
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import msgspec
@@ -35,7 +36,14 @@ class _Completion(Struct):
 
 
 def host(settings: Llm) -> str:
-    return urlsplit(settings.base_url or OPENAI_URL).netloc.rpartition("@")[2]
+    with suppress(ValueError):
+        url = urlsplit(settings.base_url or OPENAI_URL)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            return url.netloc.rpartition("@")[2]
+    raise UnavailableError(
+        "llm.base_url is not an http or https address",
+        'write it in config.toml like this: base_url = "http://localhost:11434/v1"',
+    )
 
 
 async def complete(settings: Llm, question: Question) -> Reply:
@@ -44,7 +52,7 @@ async def complete(settings: Llm, question: Question) -> Reply:
     except ImportError as error:
         cure = "install recall again, with its extra: recall-daemon[openai]"
         raise UnavailableError("the openai package is not installed", cure) from error
-    key = os.environ.get(settings.key_variable, "").strip()
+    server, key = host(settings), os.environ.get(settings.key_variable, "").strip()
     export = f"export {settings.key_variable}, and for capture: recall daemon restart"
     if not settings.model:
         raise UnavailableError("no model is named", "set llm.model in config.toml")
@@ -69,10 +77,10 @@ async def complete(settings: Llm, question: Question) -> Reply:
         # Its body is left out, since some servers repeat the key there.
         cures = {401: export, 403: export, 404: "check llm.model and llm.base_url in config.toml"}
         cure = cures.get(error.status_code, "try again later")
-        raise UnavailableError(f"{host(settings)} answered {error.status_code}", cure) from None
+        raise UnavailableError(f"{server} answered {error.status_code}", cure) from None
     except openai.OpenAIError:
         cure = "start the server, or check llm.base_url in config.toml"
-        raise UnavailableError(f"cannot reach {host(settings)}", cure) from None
+        raise UnavailableError(f"cannot reach {server}", cure) from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise JunkError("was not a chat completion") from error
     text = "".join(choice.message.content or "" for choice in completion.choices[:1])

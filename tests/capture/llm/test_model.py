@@ -50,9 +50,9 @@ def test_the_claude_cli_gets_no_tool_hook_or_file_and_leaves_no_transcript(
 
 
 def test_a_claude_cli_that_is_refused_or_stalls_is_unavailable_and_gone(claude, model):
-    model.status = 429
-    with pytest.raises(UnavailableError, match="429"):
-        complete(Llm(), question("Answer.", []))
+    for model.status, cure in ((429, "again later"), (401, "auth login"), (404, "llm.model")):
+        with pytest.raises(UnavailableError, match=cure):
+            complete(Llm(), question("Answer.", []))
     model.awake.clear()
     before = psutil.Process().children()
     with pytest.raises(UnavailableError, match="did not answer"):
@@ -64,6 +64,14 @@ def test_a_missing_cli_is_named(monkeypatch, scratch):
     monkeypatch.setenv("PATH", str(scratch))
     with pytest.raises(UnavailableError, match="cannot run the claude CLI"):
         complete(Llm(), question("Answer.", []))
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost:11434", "http://[::1", "http://localhost:99999", "http://localhost:port"]
+)
+def test_a_base_url_that_is_no_address_is_named(url):
+    with pytest.raises(UnavailableError, match="base_url is not an http"):
+        complete(Llm("openai", "mock", url), question("Answer.", []))
 
 
 def test_a_refusal_names_the_keys_variable_and_never_the_key(model, monkeypatch):
