@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from recall.memory.service import Memory
 
 LOG_DAYS = 120  # `recall stats` looks back twelve weeks
-TRIMMED_MARKS = ("session", "reading")
+TRIMMED_MARKS = ("session", "reading", "llm-turn", "llm-session", "llm-usage", "llm-tally")
 COMPARED_BY_MEANING = 300
 DROPS_A_TRANSACTION = 200
 MAX_LISTED = 100

@@ -21,7 +21,7 @@ from recall.claims.rules import identity, tidy
 from recall.claims.turns import Turn
 from recall.claims.types import Draft, Evidence
 from recall.memory.call import Call
-from recall.memory.harvest import Tally
+from recall.memory.harvest import Tally, writer_for
 from recall.memory.lending import Loan
 from recall.memory.matching import Matcher
 from recall.memory.remember import Arrival, Outcome, write
@@ -31,10 +31,7 @@ from recall.memory.scrubbing import scrub
 class Extraction:
     def __init__(self, call: Call, session: str, wanted: Callable[[], list[str]]) -> None:
         """`wanted` names the extractors, and is asked again before each call."""
-        self._call = Call(
-            call.memory, replace(call.actor, session=session), call.folder, writing=True
-        )
-        self._call.place = call.place
+        self._call = writer_for(call, session)
         self._memory = call.memory
         self._session = session
         self._wanted = wanted
@@ -55,6 +52,7 @@ class Extraction:
             self._echoes,
             partial(scrub, self._call),
             lambda turn: any(self._is_due(name, turn) for name in names),
+            self._was_withdrawn,
         )
         try:
             for batch in batches(spoken):
@@ -115,6 +113,11 @@ class Extraction:
         tally = self._memory.activity.get("capture-session", key, Tally) or Tally()
         ids = [*tally.memos.values(), *tally.noticed.values()]
         return [identity(claim.text) for claim in self._memory.ledger.claims_by_id(ids).values()]
+
+    def _was_withdrawn(self, text: str) -> bool:
+        ledger, scope = self._memory.ledger, self._call.scope
+        states = {claim.state for claim in ledger.holding_text(scope, text)}
+        return states == {"retired"} or (not states and ledger.was_purged(scope, text))
 
     def _is_due(self, name: str, turn: Turn) -> bool:
         hears = turn.speaker in EXTRACTORS[name].speakers

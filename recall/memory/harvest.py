@@ -75,10 +75,7 @@ Mark = TypeVar("Mark", Cursor, Tally, str)
 
 class Harvest:
     def __init__(self, call: Call, session: str, *, dry_run: bool = False) -> None:
-        self._call = Call(
-            call.memory, replace(call.actor, session=session), call.folder, writing=True
-        )
-        self._call.place = call.place
+        self._call = writer_for(call, session)
         self._memory = call.memory
         self._session = session
         self._dry_run = dry_run
@@ -258,6 +255,13 @@ class Harvest:
     def _save(self, kind: str, key: str, value: object) -> None:
         if not self._dry_run:
             self._memory.activity.put(kind, f"{self._call.workspace}/{key}", value)
+
+
+def writer_for(call: Call, session: str) -> Call:
+    """The same caller, writing in that session's name."""
+    writer = call.to_write()
+    writer.actor = replace(call.actor, session=session)
+    return writer
 
 
 def _name(path: Path) -> str:

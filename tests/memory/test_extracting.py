@@ -4,7 +4,16 @@ import socket
 import pytest
 
 from recall.agents.events import HookEvent
-from recall.memory import capturing, consent, extracting, places, states, stats
+from recall.memory import (
+    capturing,
+    consent,
+    consolidating,
+    extracting,
+    places,
+    purging,
+    states,
+    stats,
+)
 from tests import lent_model
 from tests.credentials import every_shape, leaks
 from tests.harness import eventually, files_holding, make_repository
@@ -160,6 +169,30 @@ def test_no_credential_tool_output_or_paste_reaches_the_model(local, lend, model
     assert leaks(planted, home.folder) == []
     for withheld in ("7731", "nine ledgers", "fenced", "quoted", "pasted", "quokka", MEMO):
         assert withheld not in model.heard
+
+
+@pytest.mark.parametrize("withdraw", [purging.purge, states.retire])
+@pytest.mark.parametrize("text", [ASIDE, f"{FOUND} {ASIDE}"])
+def test_a_withdrawn_claim_is_not_sent_to_be_reworded(local, lend, model, session, withdraw, text):
+    local.run(withdraw, states.Selection(local.add(text).id), person=True)
+    lend(ATOMIC)
+    capture(local, session())
+    assert FACT in model.heard
+    assert "seed script" not in model.heard
+
+
+def test_old_bookkeeping_is_trimmed_and_the_choice_to_mine_is_not(local, lend, session, clock):
+    def marks():
+        kinds = local.memory.activity.database.read("SELECT kind FROM marks")
+        return {kind for (kind,) in kinds if kind.startswith("llm-")}
+
+    lend()
+    local.run(consent.set_mining, True, False)
+    stop(local, session())
+    assert len(marks()) == 5
+    clock.advance(consolidating.LOG_DAYS + 1)
+    local.run(consolidating.consolidate)
+    assert marks() == {"llm-mining"}
 
 
 @pytest.mark.parametrize(("cap", "calls"), [("daily_calls = 1", 1), ("daily_tokens = 500", 0)])

@@ -1,7 +1,7 @@
 """The part of a session that a model may see: redacted prose, and nothing that a tool printed.
 
 Code blocks, quotations, tables, pastes and memos are left out, and so is any paragraph in which the
-agent repeats what it was shown.
+agent repeats what it was shown. Nor is a claim that a person withdrew sent, to come back reworded.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -10,8 +10,9 @@ from typing import NamedTuple
 from recall.capture.echoes import Echoes
 from recall.capture.exchanges import Exchange
 from recall.capture.memos import read_memos
+from recall.capture.passages import passages
 from recall.capture.person import typed
-from recall.capture.prose import blocks
+from recall.capture.prose import blocks, sentences
 from recall.claims.turns import Turn
 
 MAX_BATCH = 24_000  # characters in one question; the rest of a longer message is left out
@@ -32,13 +33,14 @@ def speech(
     echoes: Echoes,
     scrub: Callable[[str], str],
     wanted: Callable[[Turn], bool] = lambda turn: True,
+    withdrawn: Callable[[str], bool] = lambda text: False,
 ) -> Iterator[Said]:
     for exchange in session:
         echoes.see(exchange)
         prompt = [exchange.prompt] if exchange.prompt and not exchange.continued else []
         for turn in filter(wanted, prompt + exchange.messages):
             own = typed(turn.text) if turn.speaker == "person" else turn.text
-            paragraphs = _paragraphs(scrub(echoes.without_private(own)))
+            paragraphs = _paragraphs(scrub(echoes.without_private(own)), withdrawn)
             if turn.speaker == "agent":
                 paragraphs = (
                     text
@@ -62,10 +64,15 @@ def batches(spoken: Iterable[Said]) -> Iterator[list[Said]]:
         yield batch
 
 
-def _paragraphs(message: str) -> Iterator[str]:
-    memos, size = read_memos(message), 0
-    for block in blocks(message):
-        if not any(memo.start < block.end and block.start < memo.end for memo in memos):
+def _paragraphs(message: str, withdrawn: Callable[[str], bool]) -> Iterator[str]:
+    prose, size = blocks(message), 0
+    # Mechanical capture makes its claims of passages, and of single sentences.
+    spans = [(passage.start, passage.end) for passage in passages(message)]
+    spans += [span for block in prose for span in sentences(block)]
+    withheld = [(start, end) for start, end in spans if withdrawn(message[start:end])]
+    withheld += [(memo.start, memo.end) for memo in read_memos(message)]
+    for block in prose:
+        if not any(start < block.end and block.start < end for start, end in withheld):
             size += len(block.text)
             if size > MAX_BATCH:
                 return
