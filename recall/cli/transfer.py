@@ -123,6 +123,8 @@ def _restore(door: Door, file: Path, *, yes: bool) -> int:
     from recall.memory.backup import install, is_occupied, unpacked
 
     home = door.home
+    if not file.exists():
+        raise RecallError(f"there is no file {file}", "name a file from `recall backup`")
     if (occupied := is_occupied(home)) and not door.actor.person:
         raise RecallError(
             f"{home.folder} already holds a store, and only a person at a terminal can replace it",

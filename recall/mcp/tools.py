@@ -87,7 +87,7 @@ class Librarian:
             title=title or None,
             reason=reason or None,
             when=when,
-            files=files,
+            files=tuple(re.sub(r"(?::|#L)\d[\dL:-]*$", "", file) for file in files),  # line numbers
             topic=topic or None,
             replaces=replaces or None,
         )

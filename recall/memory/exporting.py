@@ -9,14 +9,12 @@ from msgspec.structs import replace
 
 from recall.capture.importers.jsonl import EXPORT_MARK
 from recall.claims.types import LIVE_STATES, Claim
-from recall.host.git import ignored
 from recall.memory.call import Call, reads
 
 
 class Export(Struct, frozen=True):
     project: str
     claims: list[Claim]  # oldest first
-    ignored: set[str]  # the refs that git ignores, which an import would refuse
 
 
 @reads
@@ -26,8 +24,7 @@ def export(call: Call, every_state: bool) -> Export:
     states = () if every_state else LIVE_STATES
     claims = checked(call, call.memory.ledger.claims(call.scope, states=states, order="oldest"))
     shareable = [replace(claim, private_cues=(), unwanted_for=()) for claim in claims]
-    paths = list({ref.path for claim in claims for ref in claim.refs if not ref.vault})
-    return Export(call.place.root.name, shareable, ignored(call.place.root, paths))
+    return Export(call.place.root.name, shareable)
 
 
 def as_json_lines(found: Export) -> Iterator[bytes]:
@@ -35,9 +32,7 @@ def as_json_lines(found: Export) -> Iterator[bytes]:
     for claim in found.claims:
         line = msgspec.to_builtins(claim) | {
             "created": datetime.fromtimestamp(claim.created, UTC),
-            "files": [
-                ref.path for ref in claim.refs if not (ref.vault or ref.path in found.ignored)
-            ],
+            "files": [ref.path for ref in claim.refs if not ref.vault],
             EXPORT_MARK: "recall",
         }
         del line["private_cues"], line["unwanted_for"]

@@ -95,10 +95,8 @@ class _Import:
         self.summary = Summary(options.format, options.dry_run, os.urandom(8).hex())
         self._call = call
         self._strict = options.format == "jsonl"
-        self._projects = _Projects(call, options.project)
-        self._arrival = Arrival(
-            "import", options.confirm, batch=self.summary.batch, unattended=not self._strict
-        )
+        self._projects = _Projects(call, options)
+        self._arrival = Arrival("import", options.confirm, batch=self.summary.batch)
         self._behind: dict[str, list[str]] = {}  # the claims that a coming record supersedes
 
     def take(self, records: list[Record]) -> None:
@@ -116,7 +114,9 @@ class _Import:
 
     def _write(self, waiting: list[tuple[Record, Draft]]) -> None:
         drafts = [self._fitted(record, draft) for record, draft in waiting]
-        outcomes = write(self._call, drafts, self._arrival)
+        # An export's titles and files were accepted once, and must not stop it elsewhere.
+        lenient = not self._strict or any(record.exported for record, _ in waiting)
+        outcomes = write(self._call, drafts, replace(self._arrival, unattended=lenient))
         for (record, _), outcome in zip(waiting, outcomes, strict=True):
             self._count(record, outcome)
             self._supersede(record, outcome)
@@ -171,15 +171,19 @@ class _Import:
 class _Projects:
     """Whether a record belongs here, going by the name or folder that its tool filed it under."""
 
-    def __init__(self, call: Call, chosen: str | None) -> None:
+    def __init__(self, call: Call, options: Options) -> None:
         self._call = call
-        self._chosen = chosen
+        self._chosen = options.project
+        self._names_worktrees = options.format == "claude-mem"
         self._folders: dict[str, bool] = {}
+        self._origin = (call.place.git_dir and read_origin(call.place.git_dir)) or ""
 
     def objection(self, record: Record) -> str:
         name = record.project
         if name is None:
             return ""
+        if self._is_of_a_worktree(name):
+            name = name.partition("/")[0]
         if self._chosen is not None:
             is_ours = _slug(name) == _slug(self._chosen)
         elif name.startswith("/") and os.path.isdir(name):
@@ -195,9 +199,16 @@ class _Projects:
         place = self._call.place
         roots = {place.root, place.git_dir.parent} if place.git_dir else {place.root}
         names = {*(root.name for root in roots), *map(str, roots), str(self._call.folder)}
-        if origin := place.git_dir and read_origin(place.git_dir):
-            names |= {origin, origin.partition("/")[2]}
+        if self._origin:
+            names |= {self._origin, self._origin.partition("/")[2]}
         return set(map(_slug, names))
+
+    def _is_of_a_worktree(self, name: str) -> bool:
+        """claude-mem writes `repository/worktree`, or if so set up, an origin's `owner/name`."""
+        first = _slug(name.partition("/")[0])
+        ours = self._names if self._chosen is None else {_slug(self._chosen)}
+        owners = map(_slug, self._origin.split("/")[1:-1])
+        return self._names_worktrees and first in ours and first not in owners
 
     def _cites_a_namesake(self, record: Record, name: str) -> bool:
         """A tool that knows a project by its folder's name mixes up two that are named alike."""

@@ -46,3 +46,20 @@ def test_a_restored_backup_gives_the_same_claims_histories_and_results(recall, h
     recall("backup", "--restore", backup, person=True, stdin="y\n")
     assert launch.answers(home)
     assert len(recall.json("search", "after the backup")) == 2
+
+
+def test_an_export_is_read_back_with_a_shared_title_and_an_ignored_file(local, recall, scratch):
+    old = local.add("Use port 8080.", title="Port", files=("local.toml",))
+    local.add("Use port 9090.", title="Port", replaces=old.id)
+    local.close()
+    other = make_repository(scratch / "blog")
+    (other / ".gitignore").write_text("local.toml\n")
+    exported = recall("export").stdout
+    assert recall.json("import", "/dev/stdin", stdin=exported, cwd=other)["added"] == 2
+
+
+def test_a_path_of_the_wrong_sort_is_refused_with_the_next_step(recall, project):
+    (project / "old.zip").write_bytes(b"PK\xff")
+    assert "backup --restore" in recall("import", "old.zip", ok=False).stderr
+    assert "is a folder" in recall("import", ".", "--from", "mem0", ok=False).stderr
+    assert "there is no file" in recall("backup", "--restore", "new.zip", ok=False).stderr

@@ -166,3 +166,9 @@ def test_another_projects_claim_cannot_be_reached(ask, home, scratch):
     with open_server(home, scratch / "blog") as server, connected(server) as elsewhere:
         assert elsewhere("search", query=LESSON) == {"claims": []}
         assert "no claim here" in elsewhere.refusal("show", id=claim["id"])
+
+
+def test_a_file_may_be_named_with_its_line(ask, project):
+    (project / "webhook.py").write_text("TIMEOUT = 5\n")
+    claim = ask("remember", text=LESSON, files=["webhook.py:12-14", "webhook.py#L3"])["claim"]
+    assert (claim["files"], claim["caveats"]) == (["webhook.py"], ["unconfirmed"])

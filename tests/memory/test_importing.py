@@ -10,7 +10,7 @@ from recall.claims.errors import RecallError
 from recall.host.lock import try_lock
 from recall.memory import importing
 from tests.credentials import build
-from tests.harness import make_repository
+from tests.harness import git, make_repository
 
 
 @pytest.fixture
@@ -166,3 +166,16 @@ def test_a_long_document_is_redacted_before_it_is_cut(bring_in, held, scratch):
     assert bring_in(saved(scratch / "export.json", json.dumps(rows))).shortened == 1
     assert len(held()[0].text) <= importing.EXCERPT_TEXT
     assert "ghp_" not in held()[0].text
+
+
+@pytest.mark.parametrize(
+    ("origin", "kept"),
+    [("acme/shop", ["acme/shop", "shop/blog"]), ("shop/shop", ["shop/shop"])],
+)
+def test_claude_mems_worktrees_are_told_from_an_owners_other_repositories(
+    bring_in, held, project, origin, kept
+):
+    git(project, "remote", "add", "origin", f"git@example.com:{origin}.git")
+    rows = [{"project": name, "title": name} for name in (origin, "shop/blog", "acme/blog")]
+    bring_in(saved(project / "export.json", json.dumps({"observations": rows})))
+    assert [claim.title for claim in held()] == kept

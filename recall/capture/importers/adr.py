@@ -11,14 +11,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from recall.capture.importers.decoding import moment, name_of
-from recall.capture.importers.documents import Document, labelled
+from recall.capture.importers.decoding import DATE, moment, name_of
+from recall.capture.importers.documents import Block, Document, labelled
 from recall.capture.importers.records import Record, attempted
 from recall.claims.rules import tidy
 from recall.claims.types import Draft
 
 _NUMBER = r"(?i)(?:adr[ _-]*)?0*([0-9]{1,9})"
-_NOT_IN_FORCE = r"(?i)\W*(proposed|draft|rejected|deprecated|withdrawn|obsolete|abandoned)"
+_NOT_IN_FORCE = (
+    r"(?i)\W*(proposed|draft|pending|(?:in|under) (?:review|discussion)|on hold|deferred"
+    r"|rejected|declined|deprecated|withdrawn|obsolete|abandoned)"
+)
+_SUPERSEDED = r"(?im)(?:super[sc]eded|^\W*replaced|replaced(?= by))\b(.*)"
+# A former status, and a part superseded: neither changes what is in force.
+_BESIDE_THE_POINT = (
+    r"(?im)~~.*?~~|(?:partially|partly) super[sc]ede.*|super[sc]ede[sd] (?:in part|partially).*"
+)
+_SUCCESSION = r"super[sc]ede(?:s|d[ _-]by)"
 _SUPERSEDES = r"(?i)super[sc]edes\b(.*)"
 _NUMBERING = r"(?i)^(?:adr[ _-]*[0-9]+[.:]?|[0-9]+(?:[.:]| [-–—]))[ –—-]*"
 _TEMPLATE = r"(?i)(?:adr|[0x_-])*template(?:-[a-z]+)?"
@@ -58,13 +67,18 @@ def read(documents: dict[Path, Document]) -> Iterator[Record]:
 def _sections(document: Document) -> dict[str, str]:
     """The text under each heading, with the title, and the status and date wherever they stand."""
     found = {key: [document.fields[key]] for key in _HEAD if document.fields.get(key)}
+    succession = [item for item in document.fields.items() if re.fullmatch(_SUCCESSION, item[0])]
     heading = ""
-    for block in document.blocks:
+    for block in _with_fields_apart(document.blocks):
         label, rest = labelled(block.text)
-        name = re.sub(r"^[\d. ]+", "", block.text.strip("*_: ").lower())
-        known = (*_HEAD, *_DECISIONS, *_REASONS)
-        if label in _HEAD and (heading in ("", *_HEAD) or block.role == "heading") and rest:
+        name = re.sub(r"^[\d. ]+|^(?:posi|nega)tive ", "", block.text.strip("*_: ").lower())
+        known = (*_HEAD, *_DECISIONS, *_REASONS, "confirmation")
+        if re.fullmatch(_SUCCESSION, label) and heading in ("", *_HEAD):
+            succession.append((label, rest))
+        elif label in _HEAD and (heading in ("", *_HEAD) or block.role == "heading") and rest:
             found.setdefault(label, []).append(rest)
+        elif block.role == "heading" and block.level > 1 and label in _DECISIONS and rest:
+            found.setdefault(heading := label, []).append(rest)
         elif block.role == "heading" and name not in known and block.level == 1 and not heading:
             found.setdefault("title", [block.text])
         elif block.role == "heading" and (name in known or block.level <= 2 or not heading):
@@ -72,7 +86,19 @@ def _sections(document: Document) -> dict[str, str]:
         else:
             bullet = "- " if block.role == "item" and heading not in _HEAD else ""
             found.setdefault(heading, []).append(bullet + block.text)
-    return {key: "\n".join(lines) for key, lines in found.items()}
+    # Templates leave "Superseded by: none".
+    stated = [f"{label} {rest}" for label, rest in succession if re.search(r"\d|\.md", rest)]
+    status = "\n".join([*found.get("status", ()), *stated]).replace("ed_by", "ed by")
+    sections = {key: "\n".join(lines) for key, lines in found.items()}
+    return sections | {"status": re.sub(_BESIDE_THE_POINT, "", status)}
+
+
+def _with_fields_apart(blocks: list[Block]) -> Iterator[Block]:
+    """`Status: accepted | Date: 2024-03-14` is two fields."""
+    for block in blocks:
+        is_field = labelled(block.text)[0] in _HEAD[1:]
+        for text in re.split(r" [|·•] ", block.text) if is_field else [block.text]:
+            yield block._replace(text=text)
 
 
 def _first(sections: dict[str, str], names: tuple[str, ...]) -> str:
@@ -93,13 +119,21 @@ def _record(path: Path, sections: dict[str, str]) -> Record:
         title=title or None,
         reason=_first(sections, _REASONS) or f"It is recorded in {name}.",
         files=(tidy(str(path.absolute())),),
-        dated=moment(sections.get("date", "").partition("\n")[0]),
+        dated=_date(sections),
     )
     return Record(name, draft, excerpt=True)
 
 
+def _date(sections: dict[str, str]) -> float | None:
+    """The first that is written, whatever remark follows it."""
+    written = sections.get("date", "").partition("\n")[0]
+    if found := re.search(DATE, written or sections["status"].partition("\n")[0]):
+        return moment(found[0])
+    return moment(written) if re.search(r"\d", written) else None
+
+
 def _superseded(status: str) -> re.Match[str] | None:
-    return re.search(r"(?i)(?:super[sc]eded|replaced)\b(.*)", status)
+    return re.search(_SUPERSEDED, status)
 
 
 def _successors(statuses: dict[Path, str]) -> dict[Path, Path | None]:

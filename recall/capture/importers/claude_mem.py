@@ -68,9 +68,8 @@ def _record(where: str, value: object) -> Record:
         files=(*_listed(seen.files_modified), *_listed(seen.files_read))[:MAX_FILES],
         dated=moment(seen.created_at_epoch or seen.created_at),
     )
-    # A worktree's observations are filed under `repository/worktree`.
     project = (seen.merged_into_project or seen.project).strip()
-    return Record(where, draft, project=project.partition("/")[0] or project, excerpt=True)
+    return Record(where, draft, project=project, excerpt=True)
 
 
 def _listed(value: str | list[str]) -> list[str]:

@@ -38,17 +38,21 @@ def read(path: Path, document: Document) -> Iterator[Record]:
     is_list = name.lower() == INDEX or any(block.role == "item" for block in document.blocks)
     if is_list and not described:
         # The index's links are no loss: the files that they lead to are read themselves.
-        yield from (each for each in lists.read(name, document) if each.skipped != lists.A_LINK)
+        dated = {"date": document.fields.get("modified") or str(path.stat().st_mtime)}
+        records = lists.read(name, document._replace(fields=dated | document.fields))
+        yield from (each for each in records if each.skipped != lists.A_LINK)
     else:
         yield attempted(name, partial(_record, path, document))
 
 
 def _record(path: Path, document: Document) -> Record:
     fields, body, reasons = document.fields, [], []
+    lists_reasons = False
     for block in document.blocks:
         label, rest = labelled(block.text)
-        if label == "why":
-            reasons.append(rest)
+        lists_reasons = (label, rest) == ("why", "") or (lists_reasons and block.role == "item")
+        if label == "why" or lists_reasons:
+            reasons.append(rest if label == "why" else block.text)
         elif label == "how to apply":
             body.append(f"How to apply: {rest}")
         else:
@@ -59,7 +63,7 @@ def _record(path: Path, document: Document) -> Record:
         f"{description}\n{text}" if leads else text,
         _KINDS.get(fields.get("type", "").lower(), "discovery"),
         title=fields.get("name"),
-        reason=" ".join(reasons) or None,
+        reason="\n".join(reasons).strip() or None,
         when=(description,),
         dated=moment(fields.get("modified") or path.stat().st_mtime),
     )

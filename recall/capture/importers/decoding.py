@@ -5,6 +5,7 @@ import os
 import re
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,12 @@ from recall.claims.errors import RecallError
 from recall.claims.rules import tidy
 
 MAX_FILE_BYTES = 256 << 20
+DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?i:(?:\d\d?(?:st|nd|rd|th)?[ -])?"
+    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\.?[ -]"
+    r"(?:\d\d?(?:st|nd|rd|th)?,? )?\d{4})"
+)
 _LAST_SECOND = 1e11  # a larger number counts milliseconds
 _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y", "%d %b %y")
 
@@ -49,10 +56,20 @@ def parse_json(text: str) -> Any:
     return value
 
 
+def plain_keys(value: dict[str, Any]) -> dict[str, Any]:
+    """`Created_At`, and JavaScript's `createdAt`, both as `created_at`."""
+    return {_plain_key(key): item for key, item in value.items()}
+
+
+@lru_cache
+def _plain_key(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.strip()).lower()
+
+
 def shaped(value: object, shape: type[Shape]) -> Shape:
-    """An object's keys may be in any letter case, and a null is as good as no key."""
+    """A null is as good as no key."""
     if isinstance(value, dict):
-        value = {key.strip().lower(): item for key, item in value.items() if item is not None}
+        value = {key: item for key, item in plain_keys(value).items() if item is not None}
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
@@ -82,6 +99,7 @@ def _written_moment(text: str) -> float:
         if re.match("[0-9]{4}", spelled):
             return parse_moment(spelled, 0)
     words = re.sub(r"(?i)^[a-z]{3,9}, |(?<=\d)(?:st|nd|rd|th)|[,.-]", " ", text[:40]).split()
+    words = [word[:3] if word.lower() == "sept" else word for word in words]
     for layout in _NAMED_MONTHS:
         with suppress(ValueError, OverflowError):
             return datetime.strptime(" ".join(words), layout).timestamp()

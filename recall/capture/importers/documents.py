@@ -16,6 +16,7 @@ MAX_DOCUMENT = 10_000_000  # characters
 MAX_DOCUMENTS = 20_000
 MAX_NESTING = 100
 SUFFIXES = (".md", ".markdown")
+_COMMENT = re.compile(r"(?m)<!--[^<>]*-->[ \t]*$")  # as templates leave them, at a line's end
 
 
 class Block(NamedTuple):
@@ -99,11 +100,13 @@ def _blocks(text: str) -> Iterator[Block]:
     depth, opens_item, cells, row_line = 0, False, list[str](), 0
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
-        content = " ".join(token.content.split())
+        uncommented = _COMMENT.sub("", token.content)
+        content = " ".join(uncommented.split())
         if token.type in ("list_item_open", "list_item_close"):
             depth, opens_item = depth + token.nesting, token.nesting > 0
         elif token.type in ("fence", "code_block"):
-            yield Block("code", f"`{content}`", line, depth)
+            lines = filter(None, map(str.strip, token.content.split("\n")))
+            yield Block("code", " ".join(f"`{each}`" for each in lines), line, depth)
         elif token.type == "tr_close":
             yield Block("row", ": ".join(cells), row_line, depth)
         elif token.type == "tr_open":
@@ -114,13 +117,13 @@ def _blocks(text: str) -> Iterator[Block]:
             elif before.type == "heading_open" and not depth:
                 yield Block("heading", content, line, int(before.tag[1]))
             else:
-                yield from _paragraph(token.content, line, depth, opens_item=opens_item)
+                yield from _paragraph(uncommented, line, depth, opens_item=opens_item)
                 opens_item = False
 
 
 def _paragraph(text: str, line: int, depth: int, *, opens_item: bool) -> Iterator[Block]:
     """A line that starts with one of the labels that readers look for stands by itself."""
-    labels = r"(?i)\n(?=[ \t*_]*(?:why|because|reason|how to apply|when|status|date)[*_]*:)"
-    for number, part in enumerate(re.split(labels, text)):
+    labels = "why|because|reason|how to apply|when|status|date|super[sc]ede(?:s|d by)"
+    for number, part in enumerate(re.split(rf"(?i)\n(?=[ \t*_]*(?:{labels})[*_]*:)", text)):
         role: Literal["item", "prose"] = "item" if opens_item and not number else "prose"
         yield Block(role, " ".join(part.split()), line, depth)

@@ -39,6 +39,13 @@ def read(path: Path, given: Format | None = None, denied: tuple[str, ...] = ()) 
     is_markdown = path.is_dir() or path.suffix.lower() in documents.SUFFIXES
     if given in ("claude-memory", "adr", "markdown") or (given is None and is_markdown):
         return _read_markdown(path, given, denied)
+    if path.is_dir():
+        raise RecallError(f"{name_of(path)} is a folder", f"name the file that {given} wrote")
+    if path.suffix.lower() == ".zip":
+        raise RecallError(
+            f"{name_of(path)} is a zip file",
+            "unpack it, or for a backup of recall's: recall backup --restore FILE",
+        )
     text = read_text(path)
     if given is None and path.suffix.lower() == ".txt" and not re.match(r"\s*[{\[]", text):
         return "markdown", lists.read(name_of(path), documents.parse(text))

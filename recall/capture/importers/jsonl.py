@@ -74,8 +74,8 @@ def _record(where: str, value: Any) -> Record:
     more = shaped(value, _Exported)
     if more.state not in LIVE_STATES:
         return Record(where, skipped=f"it was {more.state}")
-    dated = moment(more.created)
-    return Record(where, replace(draft, dated=dated, topic=more.topic, severity=more.severity))
+    draft = replace(draft, dated=moment(more.created), topic=more.topic, severity=more.severity)
+    return Record(where, draft, exported=True)
 
 
 def _kind(written: str) -> Kind:

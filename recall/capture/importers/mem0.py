@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from recall.capture.importers.decoding import moment, shaped
+from recall.capture.importers.decoding import moment, plain_keys, shaped
 from recall.capture.importers.records import Record, attempted
 from recall.claims.rules import identity
 from recall.claims.types import Draft
@@ -26,7 +26,7 @@ class _Memory(Struct):
 
 
 def read(memories: list[Any]) -> Iterator[Record]:
-    ids = (each.get("user_id") for each in memories if isinstance(each, dict))
+    ids = (plain_keys(each).get("user_id") for each in memories if isinstance(each, dict))
     users = {identity(str(user)).casefold() for user in ids if user}
     for number, value in enumerate(memories, 1):
         where = f"record {number}"
@@ -45,7 +45,7 @@ def _record(where: str, value: object, *, several_users: bool) -> Record:
         dated=moment(found.created_at),
     )
     # mem0 has no field for a project, so people put it in the metadata or in one of the ids.
-    metadata = {key.strip().lower(): item for key, item in found.metadata.items()}
+    metadata = plain_keys(found.metadata)
     names = [
         *map(metadata.get, _PROJECT_KEYS),
         found.memory and found.app_id,

@@ -23,6 +23,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     skipped: str = ""  # why there is no draft
     project: str | None = None  # the name or folder of the project that it says it belongs to
     excerpt: bool = False  # from a document, of which a claim keeps only the start
+    exported: bool = False  # by recall itself
     superseded_by: str | None = None  # the `where` of a record that comes later
 
 

@@ -122,7 +122,7 @@ def test_claude_mems_database_and_export_read_alike(read, tmp_path):
             "INSERT INTO observations VALUES (?,?,?,?,?,?,?,?,?,?,?)", [*OBSERVATION.values()]
         )
     found, [record] = read({"a.json": json.dumps({"observations": [OBSERVATION]}, indent=2)})
-    assert (found, record.project) == ("claude-mem", "shop")
+    assert (found, record.project) == ("claude-mem", "shop/feature-tree")
     assert record.draft == Draft(
         "Orders go through the outbox. The relay polls each second.",
         "decision",
@@ -191,7 +191,7 @@ def test_claude_codes_memory_is_read_from_its_folder_or_its_index(read, tmp_path
     found, records = read(index if by_index else index | {"tests.md": MEMORY})
     assert found == "claude-memory"
     assert [each.draft for each in records] == [
-        Draft("Deploys need a tag."),
+        Draft("Deploys need a tag.", dated=(tmp_path / "MEMORY.md").stat().st_mtime),
         Draft(
             "Integration tests use a real database.\nHow to apply: start it with `make db`.",
             "convention",
@@ -210,6 +210,10 @@ def test_claude_codes_memory_is_read_from_its_folder_or_its_index(read, tmp_path
         "---\nstatus: superseded by ADR-0002\ndate: 2024-03-14\n---\n# Use MySQL\n",
         "# ADR-001: Use MySQL\n\n* Status: Superseded by 2\n* By: all\n* Date: 14 Mar 2024\n",
         "Use MySQL\n===\n\n**Status:** superseded by ADR 2\n**Date:** March 14, 2024\n",
+        "# Use MySQL\n**Status:** Superseded by 2 | **Date:** 2024-03-14 | **By:** all\n",
+        "# Use MySQL\nStatus: Accepted\nDate: 2024-03-14 (revised in May)\nSuperseded by: 2\n",
+        "---\nsuperseded_by: 0002\ndate: 2024-03-14 # last changed\n---\n# Use MySQL\n",
+        "# Use MySQL <!-- short -->\n## Status\nAccepted, 2024-03-14\n\nReplaced by 2\n",
         "# Use MySQL\n\n|A|B|\n|-|-|\n| Status | Superseded by 2 |\n| Date | 14/03/2024 |\n",
     ],
 )
@@ -231,11 +235,78 @@ def test_a_decision_that_is_not_in_force_is_skipped(read, status):
     assert status.split()[0].lower() in record.skipped
 
 
+@pytest.mark.parametrize("status", ["Under review", "~~Accepted~~ Deprecated"])
+def test_a_status_is_read_as_it_stands_today(read, status):
+    _, [record] = read({"0001-a.md": f"# A\nStatus: {status}\n## Decision\nWe do.\n"})
+    assert record.skipped.startswith("its status is")
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        " (replaced the default)",
+        "\nSuperseded by: N/A",
+        "\n\nPartly superseded by 2",
+        "\nDate: TBD",
+    ],
+)
+def test_a_remark_on_a_decision_in_force_does_not_lose_it(read, remark):
+    body = "## Decision: cache\nIn Redis.\n### Negative Consequences\n* Stale reads\n"
+    _, [record] = read({"0001-a.md": f"# A\nStatus: Accepted{remark}\n{body}"})
+    assert record.draft.text == "A: cache\nIn Redis."
+
+
+def test_an_item_keeps_the_words_above_it_that_reverse_it(read):
+    text = """\
+## Do's and don'ts
+- Tag each release
+### Don't
+- Mock the database
+## Migrations
+They lock. Never do these:
+- Run them by hand
+
+**Always:**
+- Restart the worker:
+  ```
+  make stop
+  make start
+  ```
+- ~~Use the pooler~~
+- See [the guide](guide.md) for details
+"""
+    assert [draft.text for draft in drafts(read({"a.md": text})[1])] == [
+        "Tag each release",
+        "Don't: Mock the database",
+        "Never do these: Run them by hand",
+        "Restart the worker: `make stop` `make start`",
+    ]
+
+
+def test_a_memorys_reasons_may_be_a_list(read):
+    _, [record] = read({"a.md": MEMORY.replace("** a mock", "**\n- Speed.\n- a mock")})
+    assert record.draft.reason == "Speed.\na mock hid a broken migration."
+
+
+def test_mem0s_javascript_records_keep_their_dates_and_users(read):
+    rows = [{"memory": user, "userId": user, "createdAt": "2024-03-14"} for user in ("a", "b")]
+    _, records = read({"a.json": json.dumps({"results": rows})})
+    assert [(r.project, r.draft.dated) for r in records] == [("a", MARCH_14), ("b", MARCH_14)]
+
+
 @pytest.mark.parametrize(
     "written", ["2024-03-14", "2024/3/14", "03/14/2024", "14.03.2024", "Thu, 14th Mar 2024"]
 )
 def test_a_date_may_be_spelled_in_many_ways(written):
     assert moment(written) == MARCH_14
+
+
+@pytest.mark.parametrize(
+    ("heading", "dated"),
+    [("Decisions 2024", None), ("Sept 2024", datetime(2024, 9, 1).timestamp())],
+)
+def test_only_a_month_in_a_heading_dates_its_items(read, heading, dated):
+    assert drafts(read({"a.md": f"## {heading}\n- A."})[1])[0].dated == dated
 
 
 def test_an_ambiguous_date_is_not_guessed(read):
