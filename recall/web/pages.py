@@ -46,9 +46,11 @@ def review(visit: Visit, typed: Edit | None = None) -> Response:
     if desk is None:
         return visit.page("review", desk=None)
     shown = desk.item.claim
+    has_drifted = any(ref.status != "same" for ref in shown.refs)
     return visit.page(
         "review",
         desk=desk,
+        changes=visit.run(drift.drift, shown.id)[0].changes if has_drifted else (),
         skipped=skipped,
         typed=typed,
         plans=_plans(visit, shown),

@@ -15,16 +15,23 @@ from recall.claims.types import GLOBAL
 from recall.claims.wording import age, counted, one_line, printable
 from recall.memory.judging import revision
 
-_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_CODE = r"(?<!`)`([^`\n]+)`(?!`)"
+# Stricter than Markdown, so that `**kwargs` and `src/**/*.py` keep their stars outside code too.
+_BOLD = r"(?<![^\s(])\*\*(?=[\w`\"“])((?:`[^`\n]+`|[^*`\n])+)(?<![\s/])\*\*(?![\w/*])"
+_CODE_OR_BOLD = re.compile(f"{_CODE}|{_BOLD}")
 
 
 def prose(text: str, words: Sequence[str] = ()) -> Markup:
-    """The text with its `code` set as code, and the words marked."""
-    parts = (_marked(part, words) for part in _CODE.split(printable(text)))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if place % 2 else part
-        for place, part in enumerate(parts)
-    )
+    """The text with its `code` and **bold** set so, and the words marked."""
+    first, *rest = _CODE_OR_BOLD.split(printable(text))
+    parts = [_marked(first, words)]
+    for code, bold, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if code:
+            parts.append(Markup("<code>{}</code>").format(_marked(code, words)))
+        else:
+            parts.append(Markup("<strong>{}</strong>").format(prose(bold, words)))
+        parts.append(_marked(after, words))
+    return Markup().join(parts)
 
 
 def _marked(text: str, words: Sequence[str]) -> Markup:
@@ -63,6 +70,7 @@ templates.filters.update(
     minute=minute,
     one_line=one_line,
     percent=lambda share: f"{share:.0%}",
+    plain=lambda text: prose(text).striptags(),
     prose=prose,
     sentence=lambda text: text[:1].upper() + text[1:],
     times=lambda count: {1: "Once", 2: "Twice"}.get(count, f"{count:,} times"),

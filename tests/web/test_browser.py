@@ -68,6 +68,17 @@ def test_keys_move_skip_confirm_retire_and_undo(local, visit, person):
     assert set(held(person).values()) == {"proposed"}
 
 
+def test_no_key_judges_behind_the_list_of_keys_and_an_edit_is_saved_from_anywhere(
+    local, visit, person
+):
+    local.add("Use port 8080.")
+    tab = visit()
+    for key in ("?", "r", "Escape", "e", "!", "Escape"):
+        tab.keyboard.press(key)
+    press(tab, "Control+Enter", "Saved and confirmed")
+    assert held(person) == {"Use port 8080.": "superseded", "Use port 8080.!": "confirmed"}
+
+
 def test_a_conflict_stands_side_by_side_and_either_can_go(local, visit, person):
     old, new = local.add("Use port 8080.", person=True), local.add("Use port 9090.")
     local.memory.ledger.append(new.workspace, new.id, events.Conflicted(old.id))
@@ -149,6 +160,14 @@ def test_drift_is_a_coloured_diff_and_only_what_was_seen_is_reaffirmed(local, vi
     expect(added).to_contain_text("SIZE = 640")
     tab.get_by_role("button", name="It still holds").click()
     expect(tab.locator(".sources")).to_contain_text("as it was read")
+
+
+def test_the_review_shows_how_a_proposals_source_has_changed(local, visit, project):
+    source = project / "pool.py"
+    source.write_text("SIZE = 20\n")
+    local.add("The pool holds 20.", files=(str(source),))
+    source.write_text("SIZE = 32\n")
+    expect(visit().locator(".diff .added")).to_contain_text("SIZE = 32")
 
 
 def test_a_vote_moves_trust_and_a_prompt_can_be_tried_live(local, visit, person):

@@ -98,12 +98,14 @@ function press(key) {
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.isComposing || event.altKey) return;
+  // The list of keys hides the claim, so none of them judges it.
+  if (document.querySelector("#keys:popover-open") && key !== "?") return;
   const inField = target.matches("input, textarea, select");
   if (key === "Escape") {
     if (inField) target.blur();
     document.querySelector(".switch")?.removeAttribute("open");
   } else if (event.ctrlKey || event.metaKey) {
-    if (key === "Enter" && target.form === editor()) press("c");
+    if (key === "Enter" && (target.closest("#editor") || isEdited())) press("c");
   } else if (key === "ArrowDown" && target.matches("input[type=search]")) {
     event.preventDefault();
     step(1);
@@ -116,7 +118,7 @@ addEventListener("keydown", (event) => {
 addEventListener("input", ({ target }) => {
   if (target.matches("textarea")) fit(target);
   if (target.form?.matches("[data-live]")) refresh(target.form);
-  if (target.form !== editor()) return;
+  if (!target.closest("#editor")) return;
   const changed = all("#editor textarea").some((area) => area.value !== area.defaultValue);
   editor().classList.toggle("edited", changed || editor().matches(".refused"));
 });
