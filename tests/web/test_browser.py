@@ -9,7 +9,7 @@ from recall.claims import events
 from recall.claims.recalls import Recall
 from recall.claims.types import Actor, Draft, Evidence
 from recall.daemon.door import Door
-from recall.memory import browsing, notes, remember, states
+from recall.memory import browsing, lending, notes, remember, states
 from tests import teams
 from tests.harness import commit, make_repository
 
@@ -182,6 +182,15 @@ def test_a_vote_moves_trust_and_a_prompt_can_be_tried_live(local, visit, person)
     tab.get_by_label("Prompt").fill(PROMPT)
     expect(tab.locator(".passes")).to_contain_text(REDIS)
     assert tab.url == tab.base + "try"
+
+
+def test_activity_counts_model_calls_and_says_why_the_latest_failed(local, visit):
+    log_injection(local, local.add(REDIS), PROMPT)
+    local.run(lending.reserve, 1200)
+    local.run(lending.settle, 0, "localhost answered 429")
+    aside = visit("activity").locator(".notes")
+    expect(aside).to_contain_text("1 call and 1,200 tokens")
+    expect(aside).to_contain_text("localhost answered 429")
 
 
 def test_markup_is_text_on_every_page_and_none_overflows_a_phone(local, visit, project, scratch):

@@ -68,7 +68,7 @@ def _cure(failure: _Result) -> str:
     if failure.api_error_status == 404:
         return "check llm.model in config.toml"
     if failure.api_error_status or failure.result.startswith("API Error"):
-        return "try again later"
+        return "again later"
     return "claude update"
 
 

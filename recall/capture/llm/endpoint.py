@@ -76,7 +76,7 @@ async def complete(settings: Llm, question: Question) -> Reply:
     except openai.APIStatusError as error:
         # Its body is left out, since some servers repeat the key there.
         cures = {401: export, 403: export, 404: "check llm.model and llm.base_url in config.toml"}
-        cure = cures.get(error.status_code, "try again later")
+        cure = cures.get(error.status_code, "again later")
         raise UnavailableError(f"{server} answered {error.status_code}", cure) from None
     except openai.OpenAIError:
         cure = "start the server, or check llm.base_url in config.toml"
