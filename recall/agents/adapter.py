@@ -3,6 +3,7 @@
 No payload makes an adapter raise, and an answer is one whole JSON object or nothing.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -21,7 +22,11 @@ from recall.hook.launcher import mcp_command
 MAX_ERROR_LENGTH = 8000
 # Context given at any other moment is dropped, or at a stop, restarts the model.
 _ANSWERED: tuple[Moment, ...] = ("session-start", "prompt", "tool", "subagent-start")
-
+_PIPES_ERRORS = re.compile(r"2>&1 *\|(?!\|)|\|&")  # `make 2>&1 | tail` ends with tail's exit code
+_SOUNDS_FAILED = re.compile(
+    r"(?i:(?<!\b0 )\b(?:error|fatal|failed|panic|traceback|denied|cannot|not found|no such)\b)"
+    r"|Error\b|\bERR!"
+)
 
 Environment = Mapping[str, str]
 Scope = Literal["project", "local", "user"]
@@ -79,6 +84,9 @@ class Adapter(ABC):
     scopes: ClassVar[tuple[Scope, ...]] = ("project", "user")
     next_step: ClassVar[str]  # what the person must do before the client runs recall
     allows_comments: ClassVar[bool] = False
+    # Whose hooks reach only the sessions that start in the folder that holds them.
+    folder_bound: ClassVar[tuple[Scope, ...]] = ()
+    off_switch: ClassVar[tuple[str, bool] | None] = None  # the setting with which no hook runs
     follows_imports: ClassVar[bool] = True  # "@path" in an instruction file
 
     def read_event(
@@ -113,8 +121,12 @@ class Adapter(ABC):
         if event.moment == "delegation":
             return replace(event, prompt=arguments.prompt, subagent_type=arguments.subagent_type)
         files = touched(fields.tool_name, arguments, event.folder)
-        if error := _shortened(self.error(fields).strip()):
-            return replace(event, error=error)
+        output, failed = self.outcome(fields)
+        output = _shortened(output.strip())
+        if failed is None or (not failed and _PIPES_ERRORS.search(arguments.script)):
+            failed = not files.read and bool(_SOUNDS_FAILED.search(output))
+        if failed and output:
+            return replace(event, error=output)
         return replace(event, read=files.read, edited=files.edited) if files.files else None
 
     def answer(self, event_name: str, context: str | None, message: str | None) -> bytes:
@@ -153,8 +165,8 @@ class Adapter(ABC):
         """The person's part of a prompt: empty if the client wrote all of it."""
 
     @abstractmethod
-    def error(self, payload: Payload) -> str:
-        """What a shell command printed, if it failed."""
+    def outcome(self, payload: Payload) -> tuple[str, bool | None]:
+        """What a shell command printed, and whether it failed: None if the client does not tell."""
 
     @abstractmethod
     def header(self, row: bytes) -> Header | None:

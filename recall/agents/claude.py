@@ -75,6 +75,10 @@ class _Attachment(Struct, rename="camel"):
     command_mode: str | None = None
 
 
+class _Printed(Struct):
+    stdout: str
+
+
 class _Running(Struct, rename="camel"):
     session_id: str
 
@@ -84,6 +88,8 @@ class Claude(Adapter):
     title = "Claude Code"
     project_variable = "CLAUDE_PROJECT_DIR"
     scopes = ("project", "local", "user")
+    folder_bound = ("project",)
+    off_switch = ("disableAllHooks", True)
     next_step = "start a new session, and approve the MCP server if it asks"
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),
@@ -126,8 +132,11 @@ class Claude(Adapter):
         prompt = _EDITOR_CONTEXT.sub("", prompt)
         return "" if _FROM_THE_CLIENT.match(prompt) else prompt
 
-    def error(self, payload: Payload) -> str:
-        return "" if payload.is_interrupt else _EXIT_CODE.sub("", payload.error or "")
+    def outcome(self, payload: Payload) -> tuple[str, bool | None]:
+        if payload.error:
+            return _EXIT_CODE.sub("", payload.error), not payload.is_interrupt
+        printed = decode(payload.tool_response, _Printed) if payload.tool_name == "Bash" else None
+        return printed.stdout if printed else "", False
 
     def header(self, row: bytes) -> Header | None:
         first = decode(row, _Row)

@@ -37,10 +37,6 @@ _WAIT = "mcp_optional_startup_grace_ms = 5000  # for recall"
 _FAILED = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]", re.MULTILINE)
 _STATUS_LENGTH = 200  # a result's status lines come before its output
 _TAIL_BYTES = 256 * 1024
-_SOUNDS_FAILED = re.compile(
-    r"\b(?:error|fatal|failed|panic|traceback|denied|cannot|not found|no such)\b|Error\b",
-    re.IGNORECASE,
-)
 
 
 class _Row(Struct, gc=False):
@@ -135,15 +131,11 @@ class Codex(Adapter):
     def typed(self, prompt: str) -> str:
         return "" if _FROM_THE_CLIENT.match(prompt) else prompt
 
-    def error(self, payload: Payload) -> str:
+    def outcome(self, payload: Payload) -> tuple[str, bool | None]:
         if payload.tool_name != "Bash":
-            return ""
-        output = decode(payload.tool_response, str) or ""
-        if (code := _exit_code(payload)) is not None:
-            return output if code else ""
-        arguments = decode(payload.tool_input, Arguments) or Arguments()
-        shows_a_file = touched(payload.tool_name, arguments, payload.cwd).read
-        return output if not shows_a_file and _SOUNDS_FAILED.search(output[-4000:]) else ""
+            return "", False
+        code = _exit_code(payload)
+        return decode(payload.tool_response, str) or "", None if code is None else code != 0
 
     def header(self, row: bytes) -> Header | None:
         first = decode(row, _Row)

@@ -27,7 +27,7 @@ from recall.claims.turns import Turn
 
 # The client escapes "<" in what a hook says, so the first one after the opening tag closes it.
 _HOOK_CONTEXT = re.compile(r"<hook_context>([^<]*)</hook_context>")
-_FAILED = re.compile(r"\nExit Code: -?[1-9]\d*\n")
+_STATUS = re.compile(r"\n(?:Exit Code: (?P<code>-?[1-9]\d*)\n|Process Group PGID: )")
 _STATUS_LENGTH = 300  # a result's status lines come after its output
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _REFERENCED_FILE = re.compile(r"^Content from @(.+):$", re.MULTILINE)
@@ -63,6 +63,8 @@ class Gemini(Adapter):
     title = "Gemini CLI"
     project_variable = "GEMINI_PROJECT_DIR"
     next_step = "start a new session, and trust this folder if it asks"
+    folder_bound = ("project",)
+    off_switch = ("hooksConfig.enabled", False)
     allows_comments = True
     hooks: ClassVar = {
         "SessionStart": Hook("session-start"),
@@ -93,11 +95,10 @@ class Gemini(Adapter):
             return ""
         return _HOOK_CONTEXT.sub("", prompt).partition(_REFERENCED_FILES)[0].strip()
 
-    def error(self, payload: Payload) -> str:
-        if payload.tool_name != "run_shell_command":
-            return ""
-        response = decode(payload.tool_response, _Response)
-        return _failure(response.llm_content) if response else ""
+    def outcome(self, payload: Payload) -> tuple[str, bool | None]:
+        is_shell = payload.tool_name == "run_shell_command"
+        response = decode(payload.tool_response, _Response) if is_shell else None
+        return _outcome(response.llm_content) if response else ("", False)
 
     def header(self, row: bytes) -> Header | None:
         start = decode(row, _Start)
@@ -150,7 +151,7 @@ def _from_model(message: _Message) -> Iterator[partial[Turn]]:
             match part:
                 case {"functionResponse": {"response": {"output": str(raw)} | {"error": str(raw)}}}:
                     output = _HOOK_CONTEXT.sub("", raw)
-                    failed = call.status == "error" or bool(_failure(output))
+                    failed = call.status == "error" or _outcome(output)[1]
                     yield partial(Turn, speaker="tool", text=output, failed=failed)
                     yield from _injections(raw)
 
@@ -161,6 +162,7 @@ def _injections(text: str) -> Iterator[partial[Turn]]:
         yield partial(Turn, speaker="injected", text=unescaped)
 
 
-def _failure(result: str) -> str:
-    status = _FAILED.search(result, max(len(result) - _STATUS_LENGTH, 0))
-    return result[: status.start()].partition("Output: ")[2] if status else ""
+def _outcome(result: str) -> tuple[str, bool]:
+    status = _STATUS.search(result, max(len(result) - _STATUS_LENGTH, 0))
+    output = result[: status.start() if status else None].partition("Output: ")[2]
+    return output, bool(status and status["code"])

@@ -34,7 +34,12 @@ class Installation:
     ) -> None:
         self.adapter = adapter
         self.scope = scope
-        self.places = adapter.places(scope, _project_folder(adapter, folder), environment)
+        self.root = _project_folder(adapter, folder)
+        self.places = adapter.places(scope, self.root, environment)
+        # In the home folder a project's settings are the user's, and hold for every project.
+        own = adapter.places("user", self.root, environment).hooks
+        self.is_the_users = scope != "user" and self.places.hooks.resolve() == own.resolve()
+        self._is_below = self.root != folder.resolve()
         self._files: dict[Path, Settings] = {}
 
     @property
@@ -44,6 +49,21 @@ class Installation:
     @property
     def changed(self) -> list[Settings]:
         return [file for file in self._files.values() if file.changes]
+
+    @property
+    def obstacle(self) -> tuple[str, str] | None:
+        """Why a session started here would not run these hooks, and the way out."""
+        adapter = self.adapter
+        key, value = adapter.off_switch or ("", None)
+        if key and self.hooks_file.get(tuple(key.split("."))) is value:
+            return f"{key} in {self.places.hooks} turns every hook off", "remove that setting"
+        if self._is_below and self.scope in adapter.folder_bound:
+            scope = "local" if "local" in adapter.scopes else "user"
+            return (
+                f"{adapter.title} runs these hooks only when it is started in {self.root}",
+                f"for any folder: recall install-hooks --agent {adapter.name} --{scope}",
+            )
+        return None
 
     def hooked_events(self) -> list[str]:
         """The events whose hook is the one that this version installs."""
@@ -139,6 +159,7 @@ class Installed(Struct, frozen=True):
     scope: Scope
     path: Path
     current: bool = False  # it has every hook, as this version writes it
+    obstacle: tuple[str, str] | None = None
     unreadable: str | None = None
 
     @property
@@ -154,10 +175,12 @@ def installed(folder: Path, environment: Environment) -> list[Installed]:
         for scope in adapter.scopes:
             installation = Installation(adapter, scope, folder, environment)
             place = (adapter.name, scope, installation.places.hooks)
+            if installation.is_the_users:
+                continue
             try:
                 if any(any(installation.handlers(event)) for event in adapter.hooks):
                     current = installation.hooked_events() == list(adapter.hooks)
-                    found.append(Installed(*place, current=current))
+                    found.append(Installed(*place, current, installation.obstacle))
             except RecallError as error:
                 found.append(Installed(*place, unreadable=error.cause))
     return found

@@ -48,6 +48,10 @@ class JsonText:
                 return None
         return value
 
+    def is_empty(self, keys: Keys) -> bool:
+        """Whether it is an object or array that holds nothing, not even a comment."""
+        return self.get(keys) in ({}, []) and not self.text[slice(*self._span(keys))][1:-1].strip()
+
     def add(self, keys: Keys, value: Any) -> None:
         """Add a last member under a new key, or to an array, under the index after its end."""
         parent, key = keys[:-1], keys[-1]

@@ -59,7 +59,9 @@ class _TomlText:
         import tomlkit
 
         rest = self._document.as_string().replace(f"{line}\n", "")
-        self._document = tomlkit.parse(f"{line}\n{rest}" if present else rest)
+        if present:  # an editor looks for the schema's address on the first line
+            rest = re.sub(r"\A(?:#:schema .*\n)?", lambda top: f"{top[0]}{line}\n", rest)
+        self._document = tomlkit.parse(rest)
 
     def remove(self, keys: Keys) -> None:
         import tomlkit
@@ -119,7 +121,7 @@ class Settings:
             self.changes.append(f"- {line}")
 
     def remove_if_empty(self, keys: Keys) -> None:
-        if self.get(keys) in ({}, []) and isinstance(self._document, JsonText):
+        if isinstance(self._document, JsonText) and self._document.is_empty(keys):
             self.remove(keys)
 
     def save(self, new_mode: int) -> None:

@@ -55,6 +55,8 @@ def install_hooks(
             terminal.say(f"Next, in {adapter.title}: {adapter.next_step}.")
         else:
             terminal.say(f"{adapter.title}: already installed; nothing changed.")
+        if obstacle := installation.obstacle:
+            terminal.warn(f"warning: {RecallError(*obstacle)}")
     if mine is not None:
         choose_mining(on=mine, everywhere=user)
     try:
@@ -100,7 +102,13 @@ def _installations(names: list[AgentName] | list[str], scope: Scope) -> list[Ins
     for adapter in adapters:
         if scope not in adapter.scopes:
             raise RecallError(f"{adapter.title} has no {scope} settings", "use --user instead")
-    return [Installation(one, scope, terminal.current_folder(), os.environ) for one in adapters]
+    chosen = [Installation(one, scope, terminal.current_folder(), os.environ) for one in adapters]
+    if shared := next((each for each in chosen if each.is_the_users), None):
+        raise RecallError(
+            f"{shared.places.hooks} holds your settings for every project",
+            "run this in a project's folder, or add --user",
+        )
+    return chosen
 
 
 def _save(installation: Installation, tend_skill: Callable[[Installation], str | None]) -> bool:

@@ -6,11 +6,12 @@ Each stage looks at the deadline, and keywords answer alone if there is no time 
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from recall.claims.documents import says
 from recall.claims.errors import RecallError
 from recall.claims.recalls import Recall
 from recall.claims.trust import TRUST_FLOOR
@@ -67,7 +68,9 @@ def why(call: Call, prompt: str | None = None) -> Explanation:
     candidates = [] if note else _weigh_prompt(call, prompt, reading, policy, None)
     if candidates and all(candidate.cosine is None for candidate in candidates):
         note = "Keywords alone judged this: the model is missing, or cannot read this script."
-    return Explanation(reading.ask or reading.paste, policy.threshold, candidates, note)
+    note = " ".join(filter(None, [note, *_known_to_agents(call, _passed(candidates))])) or None
+    read = f"{reading.ask} {reading.paste}".strip()
+    return Explanation(read, policy.threshold, candidates, note)
 
 
 def for_prompt(call: Call, prompt: str, seen: Collection[str], deadline: float) -> list[Claim]:
@@ -106,7 +109,8 @@ def for_files(call: Call, paths: Iterable[str], seen: Collection[str]) -> list[C
         for claim in partition.claims(rows):
             share = SEVERITY_SHARES[claim.severity]
             candidates.append(Weighed(claim, share, share * claim.trust))
-    return _passed(select(candidates, policy, {}))
+    # The rest follow, or claims that the agent's own files state would take the places for ever.
+    return [c.claim for c in select(candidates, policy, {}) if c.verdict in ("injected", "no room")]
 
 
 def _weigh_prompt(
@@ -170,6 +174,18 @@ def _reason_for_silence(prompt: str, reading: "Reading") -> str | None:
     if is_addressed_to_the_client(prompt):
         return "Nothing is searched for a slash command or an agent's own notification."
     return "Nothing is searched for chatter." if is_chatter(reading) else None
+
+
+def _known_to_agents(call: Call, claims: list[Claim]) -> Iterator[str]:
+    from recall.agents.events import HookEvent
+    from recall.agents.instructions import instructions_in_context
+    from recall.agents.registry import AGENTS
+
+    event = HookEvent("prompt", "", str(call.folder), str(call.folder))
+    for agent in AGENTS.values() if claims else ():
+        context = instructions_in_context(agent, event, call.place.root, os.environ)
+        if ids := ", ".join(claim.short_id for claim in claims if says(context, claim.text)):
+            yield f"{agent.title} is not given {ids}: its own instruction files say the same."
 
 
 def _policy(call: Call, seen: Collection[str]) -> "Policy":

@@ -66,6 +66,29 @@ def test_a_failed_command_gives_what_it_printed(agent, name, fields):
     assert read(agent, name, tool_input={"command": "make"}, **fields).error == "no rule"
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "failed"),
+    [
+        ("npm install 2>&1 | tail -5", "npm ERR! code ERESOLVE", True),
+        ("cargo test 2>&1 | tail", "12 passed; 0 failed", False),
+        ("git log | head", "Fix the KeyError", False),
+    ],
+)
+def test_a_failure_behind_a_pipe_is_known_by_its_sound(command, output, failed):
+    for agent, name, tool, response in [
+        ("claude", "PostToolUse", "Bash", {"stdout": output}),
+        (
+            "gemini",
+            "AfterTool",
+            "run_shell_command",
+            {"llmContent": f"Output: {output}\nProcess Group PGID: 7"},
+        ),
+    ]:
+        call = {"tool_name": tool, "tool_input": {"command": command}, "tool_response": response}
+        event = read(agent, name, **call)
+        assert (event and event.error) == (output if failed else None)
+
+
 def test_a_long_error_keeps_both_its_ends():
     error = read("claude", "PostToolUseFailure", error=f"first{' ' * 10**6}last").error
     assert error.split() == ["first", "last"]

@@ -192,3 +192,16 @@ def test_any_file_is_edited_or_refused(tmp_path_factory, name, text):
     except RecallError:
         return
     assert settings.get(("hooks", "recall")) == {"a": 1}
+
+
+def test_a_comment_alone_keeps_its_object(machine):
+    path = machine.write(".gemini/settings.json", text := '{\n  "hooks": {\n    // none\n  }\n}')
+    machine.install("gemini")
+    machine.uninstall("gemini")
+    assert path.read_text() == text
+
+
+def test_a_schema_line_stays_first(machine):
+    path = machine.write(".codex/config.toml", "#:schema config.json\nmodel = 'x'\n")
+    machine.install("codex")
+    assert path.read_text().startswith("#:schema")

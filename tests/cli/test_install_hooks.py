@@ -28,3 +28,19 @@ def test_a_model_that_cannot_be_fetched_is_only_a_warning(recall, project, scrat
     offline = {"RECALL_MODEL_DIR": str(scratch / "empty"), "HF_HUB_OFFLINE": "1"}
     assert "warning: the embedding model" in recall("install-hooks", env=offline).stderr
     assert (project / ".claude/settings.json").exists()
+
+
+def test_the_home_folder_is_not_taken_for_a_project(recall, scratch):
+    user = scratch / "user"
+    assert "--user" in recall("install-hooks", cwd=user, ok=False).stderr
+    assert not (user / ".claude").exists()
+
+
+def test_hooks_that_the_client_would_not_run_are_warned_of(recall, project):
+    (part := project / "web").mkdir()
+    warned = recall("install-hooks", "--agent=claude", "--agent=codex", cwd=part).stderr
+    assert f"Claude Code runs these hooks only when it is started in {project}" in warned
+    assert "Codex" not in warned
+    assert not recall("install-hooks", "--local", cwd=part).stderr
+    (project / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    assert "disableAllHooks" in recall("install-hooks").stderr

@@ -225,6 +225,26 @@ def test_a_file_brings_its_claims_gravest_first_and_once(local, project):
     assert brought([project / "other.py", project.parent / "ledger.py"]) == []
 
 
+def test_what_the_agents_own_files_say_leaves_its_place_to_another_claim(local, project, hooks):
+    (project / "ledger.py").write_text("balance = 0\n")
+    (project / "CLAUDE.md").write_text("\n\n".join(OTHERS[:3]))
+    local.add(REPLICA, files=("ledger.py",))
+    for text in OTHERS[:3]:
+        local.add(text, files=("ledger.py",), severity="severe")
+    local.memory.indexes.catch_up(local.call().scope)
+    local.close()
+    read = {"tool_name": "Read", "tool_input": {"file_path": "ledger.py"}}
+    assert REPLICA in hooks.context("PostToolUse", **read)
+
+
+def test_why_says_what_an_agents_own_files_keep_from_it(local, project):
+    claim = local.add(REPLICA)
+    (project / "GEMINI.md").write_text(f"- {REPLICA}\n")
+    local.memory.indexes.catch_up(local.call().scope)
+    note = local.run(recalling.why, ABOUT_REPLICA).note
+    assert note.startswith(f"Gemini CLI is not given {claim.short_id}")
+
+
 def test_why_explains_the_last_injection_as_it_was_judged(local, ask):
     claim = local.add(REPLICA)
     with pytest.raises(RecallError, match="nothing has been injected"):
