@@ -2,8 +2,8 @@
 
     python bench/likeness.py
 
-Fails if any near miss is merged, or under 70% of the paraphrases are. It fails today on the
-reworded file, whose near misses change a word and turn the sentence round as well.
+Fails if, in any file, a near miss is merged or under 70% of the paraphrases are. It fails today:
+docs/capture.md has the figures.
 """
 
 import sys

@@ -9,15 +9,27 @@ wrong merge loses a lesson.
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 from typing import Literal, NamedTuple
 
 from recall.capture.prose import plain
-from recall.capture.words import NUMBERS, OPPOSITES, content_words, sense, stem, words
+from recall.capture.roles import exchanged_roles
+from recall.capture.words import (
+    LIGHT,
+    NUMBERS,
+    OPPOSITES,
+    content_words,
+    same_root,
+    sense,
+    stem,
+    synonymous,
+    words,
+)
 
 Likeness = Literal["same", "conflict", "different"]
 
 SAME_SIMILARITY = 0.75  # cosines of the two texts' embeddings
+REWORDED_SIMILARITY = 0.93  # what it takes where a word gave way to one that is no known synonym
 RELATED_SIMILARITY = 0.5  # below this, no pair is worth a look
 _RESTATED = 0.5
 _SAME_WORDS = 0.7  # the overlap at which two texts are on one subject, whatever their cosine
@@ -73,6 +85,8 @@ def compare(first: str, second: str, similarity: float) -> Likeness:
     if _disagree(first, second):
         return "conflict"
     one, other = _read(first), _read(second)
+    if _replaces_a_word(one, other):
+        close = similarity >= REWORDED_SIMILARITY
     says_more = _says_more(one, other) or _says_more(other, one)
     return "same" if close and not says_more else "different"
 
@@ -116,6 +130,7 @@ def _disagree(first: str, second: str) -> bool:
         or one.excepting != other.excepting
         or _opposed(one, other)
         or _exchanged(one, other)
+        or exchanged_roles(first, second)
         or _substituted(one, other)
         or any(_contradicts(a, b) for a, b in ((one, other), (other, one)))
     )
@@ -186,6 +201,19 @@ def _says_more(one: _Reading, other: _Reading) -> bool:
     return all(word in remaining for word in other.words) or not added.isdisjoint(OPPOSITES)
 
 
+def _unmatched(one: _Reading, other: _Reading) -> set[str]:
+    """Its words that have no synonym in the other."""
+    own, others = set(one.content) - set(other.content), set(other.content) - set(one.content)
+    return {word for word in own if not any(synonymous(word, theirs) for theirs in others)}
+
+
+def _replaces_a_word(one: _Reading, other: _Reading) -> bool:
+    """Whether, wherever it stands, one word of weight has given way to one or two others."""
+    ours, theirs = _unmatched(one, other), _unmatched(other, one)
+    kin = {word for pair in product(ours, theirs) if same_root(*pair) for word in pair}
+    return 0 < len(ours - kin - LIGHT) * len(theirs - kin - LIGHT) <= 2
+
+
 def _opposed(one: _Reading, other: _Reading) -> bool:
     ours, theirs = one.poles - other.poles, other.poles - one.poles
     return bool({group for group, _ in ours} & {group for group, _ in theirs})
@@ -208,7 +236,7 @@ def _exchanged(one: _Reading, other: _Reading) -> bool:
 
 def _substituted(one: _Reading, other: _Reading) -> bool:
     """Whether a word stands in the very place of another that is no known synonym."""
-    ours, theirs = set(one.content) - set(other.content), set(other.content) - set(one.content)
+    ours, theirs = _unmatched(one, other), _unmatched(other, one)
     if len(ours) == len(theirs) == 1 and _places(one, ours) & _places(other, theirs):
         return True
     edit = SequenceMatcher(None, one.words, other.words, autojunk=False)

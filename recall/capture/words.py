@@ -17,6 +17,13 @@ _GRAMMAR = re.compile(
     r"and|or|but|so|as|if|since|because|when(?:ever)?|wh(?:ich|at|ile|ere|o)|not?|"
     r"of|to|in|on|at|by|for|from|with|into|here|also|just|any|each|every|\w+['’](?:t|re|ll|ve|m|d)"
 )
+_ROOT = 4  # letters
+# Light verbs, prepositions and particles, which come and go as a sentence is turned.
+_LIGHT = """
+use go went come came take took make give put happen stay
+about above after before over under through within during up down back out off
+only once one all itself rather instead unless why more
+"""
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
 # "One" is left out: it is as often a pronoun.
@@ -95,6 +102,16 @@ def sense(word: str) -> str:
     return NUMBERS.get(word) or _SENSES.get(stem(word), stem(word))
 
 
+def same_root(one: str, other: str) -> bool:
+    """Whether two senses look like forms of one word, which the stemmer failed to join."""
+    root = max(_ROOT, min(len(one), len(other)) - 2)
+    return one[:root] == other[:root]
+
+
+def synonymous(one: str, other: str) -> bool:
+    return one in OPPOSITES and OPPOSITES[one] == OPPOSITES.get(other)
+
+
 def content_words(text: str) -> list[str]:
     """The senses of the words that say what the text is about, in order."""
     return [sense(word) for word in words(text) if not _GRAMMAR.fullmatch(word)]
@@ -105,6 +122,7 @@ _SENSES = {
     for group in re.split(r"[|\n]", _SYNONYMS)
     for word in group.split()
 }
+LIGHT = frozenset(map(sense, _LIGHT.split()))
 # From a stem to its line and its side there.
 OPPOSITES = {
     stem(word): (line, side)

@@ -25,6 +25,9 @@ CLOSE = 0.95
         ("Migrate before the deploy.", "After the deploy, migrate."),
         ("We use pnpm, not npm.", "We use npm instead of pnpm."),
         ("The worker calls the mailer.", "The mailer calls the worker."),
+        ("A calls B.", "B calls A."),
+        ("The worker calls the mailer.", "The worker is called by the mailer."),
+        ("In production the API calls the worker.", "The worker calls the API in production."),
         ("The payment hook is slow.", "The shipping hook is slow."),
         ("缓存在重启后会保留。", "缓存在重启后不会保留。"),
     ],
@@ -39,6 +42,7 @@ def test_a_near_miss_is_a_conflict_however_close_the_vectors(first, second):
         ("The dev server listens on port 8080.", "Port 8080 is where the dev server listens."),
         ("Pull requests need two approvals.", "2 approvals are required on a pull request."),
         ("We use pnpm instead of npm.", "We use pnpm, not npm."),
+        ("The worker calls the mailer.", "The mailer is called by the worker."),
     ],
 )
 def test_a_paraphrase_is_the_same_only_if_the_vectors_agree(first, second):
@@ -57,6 +61,11 @@ def test_a_paraphrase_is_the_same_only_if_the_vectors_agree(first, second):
 )
 def test_a_text_that_says_more_is_never_merged(first, second):
     assert compare(first, second, CLOSE) != "same"
+
+
+def test_a_replaced_word_in_a_turned_sentence_needs_closer_vectors():
+    pair = "The cache is cleared on each build.", "Each build reuses the cache."
+    assert compare(*pair, 0.9) == "different"
 
 
 @given(st.text(), st.text(), st.floats(-1, 1))
