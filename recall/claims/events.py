@@ -43,6 +43,7 @@ class Recurred(_Event, frozen=True):
 
     evidence: Evidence | None = None
     asked_for: bool = False
+    said_in: str | None = None  # the workspace, if not the claim's own; likewise below
 
 
 class Confirmed(_Event, frozen=True):
@@ -57,6 +58,7 @@ class Corroborated(_Event, frozen=True):
     by_person: bool
     session: str | None = None
     note: str | None = None
+    said_in: str | None = None
 
 
 class Voted(_Event, frozen=True):
@@ -66,6 +68,7 @@ class Voted(_Event, frozen=True):
     by_person: bool
     occasion: str
     prompt: str | None = None  # becomes a private cue, or a prompt to stay out of
+    said_in: str | None = None
 
 
 class Rechecked(_Event, frozen=True):

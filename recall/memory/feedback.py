@@ -1,10 +1,12 @@
 """Votes and corroboration. They move trust, and never a state."""
 
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from recall.claims import events
+from recall.claims.discretion import said_in
 from recall.claims.errors import RecallError
 from recall.claims.forgetting import day_of
 from recall.claims.recalls import Recall
@@ -57,18 +59,20 @@ def vote(
     teaches = verdict == "irrelevant" or (verdict == "good" and call.actor.person)
     # A claim that was never injected can be voted on once a day.
     occasion = repr(recall.at) if recall else f"day {day_of(call.memory.now())}"
-    event = events.Voted(verdict, call.actor.person, occasion, prompt if teaches else None)
-    ledger = call.memory.ledger
+    cast = partial(events.Voted, verdict, call.actor.person, occasion, prompt if teaches else None)
+    ledger, here = call.memory.ledger, call.workspace
     with ledger.transaction():
-        return [Voted(ledger.append(c.workspace, c.id, event), c.trust, prompt) for c in claims]
+        return [
+            Voted(ledger.append(c.workspace, c.id, cast(said_in(c, here))), c.trust, prompt)
+            for c in claims
+        ]
 
 
 @writes
 def corroborate(call: Call, claim_id: str, note: str | None = None) -> Voted:
     claim, actor = call.claim(claim_id), call.actor
-    event = events.Corroborated(
-        actor.person, actor.session, note and scrub(call, note)[:MAX_REASON]
-    )
+    note = note and scrub(call, note)[:MAX_REASON]
+    event = events.Corroborated(actor.person, actor.session, note, said_in(claim, call.workspace))
     return Voted(call.memory.ledger.append(claim.workspace, claim.id, event), claim.trust, None)
 
 

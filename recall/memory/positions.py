@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from recall.claims import events
+from recall.claims.discretion import as_seen_from
 from recall.claims.rules import identity
 from recall.claims.types import Claim
 from recall.memory.call import Call, reads
@@ -46,7 +47,8 @@ def positions(call: Call, topic: str | None = None, limit: int = 50) -> list[Pos
     found = []
     for line in lines[:limit]:
         histories = ledger.histories(claim.id for claim in line)
-        steps = [step for claim in line for step in _steps(claim, histories[claim.id])]
+        seen = {claim.id: as_seen_from(call.linked, histories[claim.id]) for claim in line}
+        steps = [step for claim in line for step in _steps(claim, seen[claim.id])]
         name = next((claim.topic for claim in line if claim.topic), line[0].title or line[0].text)
         found.append(Position(name, sorted(steps, key=lambda step: step.at)))
     return found

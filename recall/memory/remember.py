@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recall.claims import events
+from recall.claims.discretion import said_in
 from recall.claims.errors import RecallError
 from recall.claims.rules import rewritten, validate, validate_cues
 from recall.claims.types import GLOBAL, Claim, Draft, Evidence, Origin, Ref
@@ -234,11 +235,12 @@ def _reinforce(call: Call, claim: Claim, draft: Draft, arrival: Arrival) -> Outc
     evidence = Evidence(IMPORT_SESSION) if arrival.origin == "import" else draft.evidence
     fresh = _is_new_occasion(call, claim, evidence, arrival)
     if fresh:
-        recurred = events.Recurred(evidence, draft.asked_for)
+        recurred = events.Recurred(evidence, draft.asked_for, said_in(claim, call.workspace))
         claim = ledger.append(claim.workspace, claim.id, recurred)
         if claim.state == "archived":
             claim = ledger.append(claim.workspace, claim.id, events.Restored())
-    if draft.when and not claim.when:
+    # Only a person puts one project's words before all the others.
+    if draft.when and not claim.when and (claim.workspace != GLOBAL or arrival.confirm):
         claim = ledger.append(claim.workspace, claim.id, events.CuesAdded(draft.when))
     if arrival.confirm and (claim.state != "confirmed" or arrival.make_global):
         claim = confirm_claim(call, claim, make_global=arrival.make_global)

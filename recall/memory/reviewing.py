@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from recall.claims import events
+from recall.claims.discretion import as_seen_from
 from recall.claims.documents import says
 from recall.claims.trust import Weight, weights
 from recall.claims.types import Claim, Evidence
@@ -105,7 +106,8 @@ def _items(call: Call, claims: list[Claim], uses: Counter[str]) -> list[Item]:
 
     documents, items = _documents(call), []
     for claim in checked(call, claims):
-        history, rivals = call.memory.ledger.history(claim.id), _rivals(call, claim)
+        history = as_seen_from(call.linked, call.memory.ledger.history(claim.id))
+        rivals = _rivals(call, claim)
         evidence = [said for entry in history if (said := getattr(entry.event, "evidence", None))]
         document = next((name for name, text in documents.items() if says(text, claim.text)), None)
         doubts = [weight for weight in weights(events.in_force(history)) if weight.doubt]
@@ -131,11 +133,8 @@ def _rivals(call: Call, claim: Claim) -> list[Claim]:
             open_ids.append(entry.event.other)
         elif isinstance(entry.event, events.Confirmed):
             open_ids.clear()
-    return (
-        [other for other in ledger.claims_by_id(open_ids).values() if other.live]
-        if open_ids
-        else []
-    )
+    others = ledger.claims_by_id(open_ids).values() if open_ids else ()
+    return [other for other in others if other.live and other.workspace in call.scope]
 
 
 def _corrected(call: Call, claim: Claim) -> list[str]:

@@ -1,0 +1,45 @@
+"""What was said around a claim stays in the workspace where it was said.
+
+A global claim is read everywhere. The prompts, quotes and notes in its history are not.
+"""
+
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from recall.claims import events
+from recall.claims.events import Entry, Event
+from recall.claims.types import GLOBAL, Claim
+
+
+def said_in(claim: Claim, workspace: str) -> str | None:
+    """What an event records of the workspace from which it comes."""
+    return None if workspace == claim.workspace else workspace
+
+
+def as_seen_from(workspaces: Collection[str], history: Sequence[Entry]) -> list[Entry]:
+    """Every entry, but without the words of those that come from elsewhere."""
+    if all(entry.workspace != GLOBAL for entry in history):
+        return list(history)
+    learned_in = history[0].workspace
+    return [
+        entry
+        if (getattr(entry.event, "said_in", None) or learned_in) in workspaces
+        else replace(entry, event=_wordless(entry.event))
+        for entry in history
+    ]
+
+
+def _wordless(event: Event) -> Event:
+    match event:
+        case events.Asserted():
+            return replace(event, evidence=None, private_cues=())
+        case events.Recurred():
+            return replace(event, evidence=None)
+        case events.Corroborated():
+            return replace(event, session=None, note=None)
+        case events.Voted():
+            return replace(event, prompt=None)
+        case events.Rechecked():
+            return replace(event, quote=None)
+    return event
