@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from recall.claims import events
+from recall.claims.rules import identity
 from recall.claims.types import SHORT_ID_LENGTH, Evidence, Origin
 
 ARRIVALS: dict[Origin, str] = {
@@ -28,8 +29,9 @@ class Happening(Struct, frozen=True):
 def chronicle(history: Sequence[events.Entry]) -> list[Happening]:
     """Oldest first. An undoing shows as a mark on what it took back."""
     standing = {entry.position for entry in events.in_force(history)}
+    text = next((e.event.text for e in history if isinstance(e.event, events.Asserted)), "")
     return [
-        Happening(entry.at, entry.position not in standing, *_told(entry.event))
+        Happening(entry.at, entry.position not in standing, *_told(entry.event, text))
         for entry in history
         if not isinstance(entry.event, events.Undone)
     ]
@@ -46,12 +48,18 @@ def whereabouts(evidence: Evidence | None) -> str:
     return ", ".join(filter(None, parts))
 
 
-def _told(event: events.Event) -> tuple[str, str | None, str | None]:
+def telling_quote(evidence: Evidence | None, text: str) -> str | None:
+    """The quote, unless it only repeats the claim's text."""
+    quote = evidence.quote if evidence else None
+    return quote if quote and identity(quote) != identity(text) else None
+
+
+def _told(event: events.Event, text: str) -> tuple[str, str | None, str | None]:
     match event:
         case events.Asserted(evidence=evidence) | events.Recurred(evidence=evidence):
             how = ARRIVALS[event.origin] if isinstance(event, events.Asserted) else "stated again"
             where = whereabouts(evidence)
-            return f"{how} ({where})" if where else how, evidence.quote if evidence else None, None
+            return f"{how} ({where})" if where else how, telling_quote(evidence, text), None
         case events.Conflicted(other=other):
             return "may conflict with", None, other
         case events.Superseded(by=other):

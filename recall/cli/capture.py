@@ -38,9 +38,8 @@ def capture(
     Example: recall capture --history
     """
     if history == bool(transcripts):
-        raise RecallError(
-            "name transcripts or give --history, and not both", "recall capture --history"
-        )
+        cause = "--history takes no transcript" if history else "no transcript was named"
+        raise RecallError(cause, "recall capture --history, or: recall capture FILE...")
     door = terminal.open_door()
     forwarded = (*_AGENT_HOMES, consent.ATOMIC_VARIABLE)
     environment = {name: os.environ[name] for name in forwarded if name in os.environ}

@@ -8,10 +8,11 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from recall.claims.chronicle import telling_quote, whereabouts
 from recall.claims.dates import minute
 from recall.claims.errors import RecallError
 from recall.claims.types import Claim
-from recall.claims.wording import caveats, one_line, particulars, printable
+from recall.claims.wording import caveats, counted, one_line, particulars, printable
 from recall.cli import terminal
 from recall.cli.editing import edit_claim
 from recall.cli.sharing import share_if_team
@@ -39,10 +40,15 @@ def review(as_json: terminal.AsJson = False) -> None:
         raise RecallError("only a person at a terminal can review", "recall review --json, to look")
     console, done = Console(), Counter[str]()
     passed: set[str] = set()
-    while item := _next(door, passed):
+    while True:
+        # Asked afresh each time, since judging one claim can settle another.
+        queue = door.run(reviewing.queue, len(passed) + 1)
+        item = next((item for item in queue.items if item.claim.id not in passed), None)
+        if item is None:
+            break
         plan = door.run(sharing.plan, item.claim.id, "confirm")
         keys = KEYS | (PRIVATE_KEY if plan.shares else {})
-        console.print(_card(item, plan.note))
+        console.print(_card(item, plan.note, queue.proposals))
         console.print(Text("  ".join(f"[{key}] {act}" for key, act in keys.items()), "bold"))
         if (key := _read_key(keys)) == "q":
             break
@@ -56,21 +62,19 @@ def review(as_json: terminal.AsJson = False) -> None:
     terminal.say(f"{summary}. {left}".strip() if summary else left)
 
 
-def _next(door: Door, passed: set[str]) -> reviewing.Item | None:
-    """Asked afresh each time, since judging one claim can settle another."""
-    items = door.run(reviewing.queue, len(passed) + 1).items
-    return next((item for item in items if item.claim.id not in passed), None)
-
-
 def _read_key(keys: dict[str, str]) -> str:
     while True:
-        key = typer.getchar().lower()
+        try:
+            key = typer.getchar().lower()
+        except (KeyboardInterrupt, EOFError):
+            return "q"
         if key in keys or key in (" ", "\r", "\n"):
             return key.strip() or "s"
 
 
 def _act(door: Door, claim: Claim, key: str) -> str:
     if key == "s":
+        terminal.say(f"Skipped {claim.short_id}.\n")
         return "skipped"
     if key == "r":
         [judged] = door.run(states.retire, states.Selection(claim.id))
@@ -81,7 +85,7 @@ def _act(door: Door, claim: Claim, key: str) -> str:
     return judged.state
 
 
-def _card(item: reviewing.Item, sharing_note: str | None) -> Panel:
+def _card(item: reviewing.Item, sharing_note: str | None, proposals: int) -> Panel:
     sides = Table.grid(padding=(0, 3), expand=True)
     columns = [_described(item.claim, "bold")]
     for rival in item.rivals:
@@ -92,15 +96,19 @@ def _card(item: reviewing.Item, sharing_note: str | None) -> Panel:
     sides.add_row(*columns)
     notes = []
     for evidence in item.evidence[-MAX_QUOTES:]:
-        where = ", ".join(
-            filter(None, (evidence.session and evidence.session[:8], evidence.branch))
-        )
-        quote = f": “{evidence.quote}”" if evidence.quote else ""
-        notes.append(Text(one_line(f"Said in {where or 'a session'}{quote}"), "dim"))
+        quote = telling_quote(evidence, item.claim.text)
+        said = f"Said in {whereabouts(evidence) or 'a session'}" + (f": “{quote}”" if quote else "")
+        notes.append(Text(one_line(said), "dim"))
     documented = item.documented_in and f"{item.documented_in} already says this."
     notes += [Text(printable(note), "yellow") for note in (documented, sharing_note) if note]
-    title = Text(f"{item.claim.short_id}: {item.why}, injected {item.injections}×")
-    return Panel(Group(sides, *notes), title=title, title_align="left")
+    uses = f", injected {counted(item.injections, 'time')}" if item.injections else ""
+    return Panel(
+        Group(sides, *notes),
+        title=Text(f"{item.claim.short_id}: {item.why}{uses}"),
+        title_align="left",
+        subtitle=f"{counted(proposals, 'proposal')} waiting" if proposals else None,
+        subtitle_align="right",
+    )
 
 
 def _described(claim: Claim, style: str) -> Text:

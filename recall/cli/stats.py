@@ -66,6 +66,7 @@ def _totals(found: Stats) -> Iterator[str]:
         yield _row("Tokens", f"about {found.tokens:,} injected")
     if found.doors:
         yield _row("Doors", ", ".join(f"{door} {n:,}" for door, n in sorted(found.doors.items())))
+    yield _row("Claims", f"{found.claims:,} live")
     yield _row("Votes", f"{votes.good} good, {votes.bad} bad, {votes.irrelevant} irrelevant")
     if latency:
         yield _row(
@@ -85,7 +86,7 @@ def _claims(found: Stats) -> Iterator[str]:
     if found.most_used:
         yield styled("Most used", bold=True)
         yield from (f"  {used.recalls:>4,}×  {_brief(used.claim)}" for used in found.most_used)
-    if found.never_used:
+    if found.never_used and found.most_used:
         share = f"{found.never_used:,} of {counted(found.claims, 'claim')}"
         yield styled(f"Never used in these {WEEKS} weeks: {share}, oldest first", bold=True)
         yield from (f"         {_brief(claim)}" for claim in found.longest_unused)
@@ -99,6 +100,9 @@ def _answers(found: Stats) -> Iterator[str]:
     yield f"  Yes, from {found.habit:%b %d}. {lately}" if found.habit else f"  No. {lately}"
     yield styled("Did a recall change what happened next?", bold=True)
     signs = found.effects
+    if not signs.recalls:
+        yield "  Too early to say: no recall has brought a claim yet."
+        return
     if not signs.followed:
         yield f"  No sign of it, after {counted(signs.recalls, 'recall')} that brought a claim."
         yield styled(

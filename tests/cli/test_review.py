@@ -3,6 +3,7 @@ import os
 import pexpect
 
 from recall.claims import events
+from recall.claims.types import Evidence
 from tests.harness import RECALL
 
 
@@ -54,3 +55,15 @@ def test_a_correction_of_a_proposed_correction_names_all_that_it_would_correct(l
     screen.expect_exact("[q] quit")
     screen.close()
     assert screen.before.count("It would correct") == 2
+
+
+def test_a_quote_that_repeats_the_claim_is_left_out_and_an_interrupt_quits(local, recall):
+    local.add("Tests need Redis.", evidence=Evidence("one", quote="Tests need Redis."))
+    local.close()
+    screen = pexpect.spawn(RECALL[0], [*RECALL[1:], "review"], cwd=recall.project, encoding="utf-8")
+    screen.expect_exact("[q] quit")
+    assert screen.before.count("Tests need Redis.") == 1
+    assert "1 proposal waiting" in screen.before
+    screen.waitnoecho()
+    screen.sendintr()
+    assert screen.wait() == 0
