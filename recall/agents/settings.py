@@ -28,11 +28,13 @@ class _TomlText:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._crlf = "\r\n" in text and text.count("\n") == text.count("\r\n")
         plain = text.removeprefix(self._mark)
+        self._unended = bool(plain) and not plain.endswith("\n")
+        plain += "\n" * self._unended
         self._document = tomlkit.parse(plain.replace("\r\n", "\n") if self._crlf else plain)
 
     @property
     def text(self) -> str:
-        text = self._document.as_string()
+        text = self._document.as_string().removesuffix("\n" * self._unended)
         return self._mark + (text.replace("\n", "\r\n") if self._crlf else text)
 
     def get(self, keys: Keys) -> Any:
@@ -47,7 +49,7 @@ class _TomlText:
         table, name = map(str, keys)
         # A table at the end of the file disturbs no comment. Only an inline parent forbids one.
         before = self._document.as_string()
-        gap = "" if not before else "\n" if before.endswith("\n") else "\n\n"
+        gap = "\n" if before else ""
         if isinstance(self._document.get(table), tomlkit.items.InlineTable):
             inline = tomlkit.inline_table()
             inline.update(value)

@@ -205,3 +205,11 @@ def test_a_schema_line_stays_first(machine):
     path = machine.write(".codex/config.toml", "#:schema config.json\nmodel = 'x'\n")
     machine.install("codex")
     assert path.read_text().startswith("#:schema")
+
+
+@pytest.mark.parametrize("text", ["model = 'x'", "a = 1\r\nb = 2 # last"])
+def test_a_file_with_no_final_line_end_is_left_as_it_was(machine, text):
+    path = machine.write(".codex/config.toml", text)
+    machine.install("codex")
+    machine.uninstall("codex")
+    assert path.read_bytes().decode() == text

@@ -179,3 +179,15 @@ def test_claude_mems_worktrees_are_told_from_an_owners_other_repositories(
     rows = [{"project": name, "title": name} for name in (origin, "shop/blog", "acme/blog")]
     bring_in(saved(project / "export.json", json.dumps({"observations": rows})))
     assert [claim.title for claim in held()] == kept
+
+
+def test_a_folder_of_projects_gives_only_this_ones_records(bring_in, held, project, scratch):
+    blog = make_repository(scratch / "blog")
+    for each in (project, blog):
+        saved(each / "lessons.md", f"- A lesson of {each.name}.")
+    saved(scratch / "projects/-work-wiki/session/summary.md", "- A lesson of wiki.")
+    bring_in(scratch)
+    for each in (project, blog):
+        decision(each, 1, each.name, "Accepted")
+    bring_in(scratch)
+    assert [claim.text for claim in held()] == ["A lesson of shop.", "shop: We do."]

@@ -25,10 +25,12 @@ def is_memory(document: Document) -> bool:
 
 
 def project_of(path: Path) -> str | None:
-    """The folder is `projects/PROJECT/memory`, with a dash for each sign in the project's path."""
-    for folder in path.resolve().parents:
-        if folder.name == "memory" and folder.parent.parent.name == "projects":
-            return name_of(folder.parent)
+    """The folder is `projects/PROJECT`, with a dash for each sign in the project's path."""
+    path = path.resolve()
+    for folder in path.parents:
+        is_theirs = folder.name.startswith("-") or path.is_relative_to(folder / "memory")
+        if folder.parent.name == "projects" and is_theirs:
+            return name_of(folder)
     return None
 
 

@@ -156,15 +156,29 @@ def _markdown_format(path: Path, parsed: dict[Path, Document]) -> Format:
 
 
 def _markdown_records(found: Format, path: Path, parsed: dict[Path, Document]) -> Iterator[Record]:
+    # Lists may be kept in any repository, but one that merely lies below the path is a project.
+    named = None if found == "adr" else _repository(path if path.is_dir() else path.parent)
+    by_project: dict[str | None, dict[Path, Document]] = {}
+    repositories = {folder: _repository(folder) for folder in {file.parent for file in parsed}}
+    for file, document in parsed.items():
+        repository = repositories[file.parent]
+        project = claude_memory.project_of(file) or (None if repository == named else repository)
+        by_project.setdefault(project, {})[file] = document
+    for project, own in by_project.items():
+        yield from (replace(record, project=project) for record in _read_documents(found, own))
+
+
+def _read_documents(found: Format, parsed: dict[Path, Document]) -> Iterator[Record]:
     if found == "adr":
-        home = locate(path if path.is_dir() else path.parent, lambda root: False)
-        project = tidy(str(home.root)) if home.git_dir else None
-        yield from (replace(record, project=project) for record in adr.read(parsed))
+        yield from adr.read(parsed)
         return
     for file, document in parsed.items():
-        project = claude_memory.project_of(file)
         if found == "markdown":
-            records = lists.read(name_of(file), document)
+            yield from lists.read(name_of(file), document)
         else:
-            records = claude_memory.read(file, document)
-        yield from (replace(record, project=project) for record in records)
+            yield from claude_memory.read(file, document)
+
+
+def _repository(folder: Path) -> str | None:
+    place = locate(folder, lambda root: False)
+    return tidy(str(place.root)) if place.git_dir else None
