@@ -154,6 +154,17 @@ def tools(new, agent):
     assert [request.count(cure) for request in requests] == [0, 0, 1]
 
 
+def piped(new, agent):
+    """A failure brings its claim even when a pipe hides the exit code."""
+    machine = new([agent])
+    machine.add_lesson()
+    (machine.project / "check.sh").write_text(
+        "echo 'error: payment webhook keeps retrying'; exit 1"
+    )
+    requests = machine.turn(agent, UNRELATED, shell(agent, "sh check.sh 2>&1 | tail"), "Done.")
+    assert [request.count(LESSON) for request in requests] == [0, 1]
+
+
 def subagent(new, agent):
     """A subagent gets what fits its task."""
     machine = new([agent])
@@ -271,7 +282,7 @@ CHECKS = {
     for check in (prompt, compaction, instructions, capture, killed, refusal, drift, scopes)
 } | {
     f"{check.__name__}-{agent}": partial(check, agent=agent)
-    for check in (tools, subagent, sharing, librarian)
+    for check in (tools, piped, subagent, sharing, librarian)
     for agent in AGENTS
     if (check, agent) != (subagent, "gemini")  # it has no hook for a subagent's start
 }

@@ -119,7 +119,7 @@ class Adapter(ABC):
     def _with_call(self, event: HookEvent, fields: Payload) -> HookEvent | None:
         arguments = decode(fields.tool_input, Arguments) or Arguments()
         if event.moment == "delegation":
-            return replace(event, prompt=arguments.prompt, subagent_type=arguments.subagent_type)
+            return replace(event, prompt=arguments.task, subagent_type=arguments.subagent_type)
         files = touched(fields.tool_name, arguments, event.folder)
         output, failed = self.outcome(fields)
         output = _shortened(output.strip())

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 MAX_FILES = 32
 MAX_COMMAND_LENGTH = 2000  # of a shell command, this much is parsed
+MAX_BRIEF_LENGTH = 20_000  # of a subagent's brief, this much is searched for its task
 
 _READ_TOOLS = frozenset({"Read", "read_file"})
 _EDIT_TOOLS = frozenset({"Edit", "MultiEdit", "NotebookEdit", "Write", "replace", "write_file"})
@@ -20,6 +21,9 @@ _PATCHED = re.compile(r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n
 _VIEWERS = frozenset({"bat", "cat", "head", "less", "more", "nl", "tail"})
 _SCRIPTED = frozenset({"awk", "grep", "jq", "rg", "sed"})  # the first operand is not a file
 _PUNCTUATION = "();<>|&\n"
+_STATED_TASK = re.compile(
+    r"(?im)^[#* ]{0,8}(?:your )?(?:task|goal|objective)(?: is to |[*:]*$|\**:\**)\s*(.+)"
+)
 _NOT_A_PATH = re.compile(r"[*?$`{\0]|^[-+]|^\d+$|^\.*$|^/dev/")
 
 
@@ -32,6 +36,7 @@ class Arguments(Struct, frozen=True):
     cmd: str = ""
     workdir: str | None = None
     dir_path: str | None = None
+    description: str = ""
     prompt: str = ""
     subagent_type: str | None = None
 
@@ -41,6 +46,14 @@ class Arguments(Struct, frozen=True):
         if isinstance(self.command, str):
             return self.command or self.cmd
         return "".join(self.command[-1:])
+
+    @property
+    def task(self) -> str:
+        """A subagent's brief with its gist first, since only a long text's ends are read."""
+        parts = [self.description, self.prompt]
+        if stated := _STATED_TASK.search(self.prompt, 0, MAX_BRIEF_LENGTH):
+            parts[1:] = stated[1], self.prompt[: stated.start()], self.prompt[stated.end() :]
+        return "\n".join(filter(None, parts))
 
 
 class Touched(Struct, frozen=True):

@@ -20,6 +20,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from recall.claims.errors import RecallError
+from recall.hook.off import MARKS
 from recall.host.files import make_private_folder, open_private
 from recall.host.home import Home
 from recall.host.lock import try_lock
@@ -30,7 +31,7 @@ from recall.store.ledger import Ledger
 MAX_UNPACKED_BYTES = 32 << 30
 MAX_MEMBERS = 1_000_000
 _SNAPSHOTS = "snapshots"
-_MEMBER = rf"ledger\.db|activity\.db|config\.toml|{_SNAPSHOTS}(?:/\w[\w.-]*)+"
+_MEMBER = rf"ledger\.db|activity\.db|config\.toml|{_SNAPSHOTS}(?:/\w[\w.-]*)+|{MARKS}/[\w-]+"
 
 
 def back_up(home: Home, target: Path) -> int:
@@ -46,7 +47,7 @@ def back_up(home: Home, target: Path) -> int:
             _copy(Activity(home.activity, time.time, writable=False).database, copy.activity)
         claims = _checked(copy, "the store")
         files = {path: path.name for path in (copy.ledger, copy.activity, home.config)}
-        for path in (home.folder / _SNAPSHOTS).rglob("*"):
+        for path in (*home.folder.glob(f"{_SNAPSHOTS}/**/*"), *home.folder.glob(f"{MARKS}/*")):
             files[path] = path.relative_to(home.folder).as_posix()
         with open(packed, "wb", opener=open_private) as file:
             with zipfile.ZipFile(
@@ -104,6 +105,9 @@ def install(copy: Home, home: Home, *, replace: bool) -> None:
         for name in (home.ledger.name, home.activity.name, _SNAPSHOTS, *settings):
             with suppress(FileNotFoundError):
                 (copy.folder / name).replace(home.folder / name)
+        # A session that was off stays off, whichever of the two stores knew it.
+        for mark in copy.folder.glob(f"{MARKS}/*"):
+            mark.replace(make_private_folder(home.folder / MARKS) / mark.name)
 
 
 def _copy(database: Database, target: Path) -> None:

@@ -129,6 +129,13 @@ def test_the_call_that_starts_a_subagent_gives_its_task():
     assert (event.moment, event.prompt, event.subagent_type) == ("delegation", *task.values())
 
 
+@pytest.mark.parametrize("label", ["## Task\n\n", "**Goal:** ", "Your task is to "])
+def test_a_long_brief_leads_with_its_description_and_its_stated_task(label):
+    brief = {"description": "Leak", "prompt": f"Background.\n{label}find the leak\nBe brief."}
+    event = read("claude", "PreToolUse", tool_name="Agent", tool_input=brief)
+    assert event.prompt.split("\n")[:3] == ["Leak", "find the leak", "Background."]
+
+
 def test_a_headless_run_is_told_from_an_interactive_one_where_the_client_allows(tmp_path):
     for flag, attended in (("1", True), ("0", False)):
         environment = {"CLAUDE_CODE_SESSION_ATTENDED": flag}

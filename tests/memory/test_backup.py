@@ -5,8 +5,10 @@ from contextlib import closing
 import pytest
 
 from recall.claims.errors import RecallError
+from recall.hook.off import MARKS
 from recall.host.home import Home
 from recall.memory.backup import back_up, install, is_occupied, unpacked
+from recall.memory.off_sessions import off_sessions
 from tests.harness import InProcess
 
 
@@ -28,6 +30,18 @@ def test_a_backup_leaves_out_a_write_in_progress(local, home, scratch):
     with local.memory.ledger.transaction():
         local.add("B.")
         assert back_up(home, scratch / "backup.zip") == 1
+
+
+def test_a_session_that_was_off_stays_off_after_a_restore(local, home, scratch):
+    local.add("A.")
+    other = Home(scratch / "other")
+    for each, session in ((home, "one"), (other, "two")):
+        (each.folder / MARKS).mkdir(parents=True)
+        (each.folder / MARKS / session).touch()
+    back_up(home, scratch / "backup.zip")
+    with unpacked(scratch / "backup.zip", other) as (copy, _):
+        install(copy, other, replace=False)
+    assert off_sessions(other) == {"one", "two"}
 
 
 def test_a_damaged_ledger_is_replaced_only_when_asked(backup, scratch, project):
