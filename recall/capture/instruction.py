@@ -1,7 +1,5 @@
 """What an agent is told at the start of a session, so that it keeps its own lessons."""
 
-MAX_INSTRUCTION_LENGTH = 900
-
 _OCCASION = """\
 recall keeps lessons for later sessions in this project. When you settle something that would \
 save a colleague an hour and is not in the repository's docs, or the user says "remember this", \

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from recall.claims.errors import RecallError
+from recall.claims.wording import counted
 from recall.cli import terminal
 from recall.memory import reindexing
 from recall.search.model import fetch_model
@@ -31,4 +32,4 @@ def reindex(
     if as_json:
         terminal.print_json({"claims": count})
     else:
-        terminal.say(f"Indexed {count:,} claim{'' if count == 1 else 's'}.")
+        terminal.say(f"Indexed {counted(count, 'claim')}.")

@@ -23,7 +23,7 @@ from recall.claims.types import Claim
 from recall.host.git import git
 from recall.memory import consent
 from recall.memory.call import Call, reads, writes
-from recall.memory.remember import Outcome
+from recall.memory.remember import Outcome, refuse_if_excluded
 
 if TYPE_CHECKING:
     from recall.agents.transcripts import Transcript
@@ -161,11 +161,7 @@ def _capture_all(
 ) -> Report:
     from recall.memory.harvest import Harvest
 
-    if call.memory.workspaces.is_excluded(call.place, call.memory.config.exclude):
-        raise RecallError(
-            f"{call.place.root} is excluded from memory",
-            f"take it out of `exclude` in {call.memory.home.config}",
-        )
+    refuse_if_excluded(call)
     outcomes: list[Outcome] = []
     for done, transcript in enumerate(transcripts):
         call.progress(done, len(transcripts))

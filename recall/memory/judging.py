@@ -93,9 +93,10 @@ def _act(call: Call, act: Act, claim: Claim, edit: states.Edit | None) -> Claim:
         return states.confirm(call, claim.id, edit if edit and _differs(claim, edit) else None)
     if act == "reaffirm":
         return reaffirm(call, claim.id)
-    return (states.retire if act == "retire" else states.restore)(call, states.Selection(claim.id))[
-        0
-    ]
+    selection = states.Selection(claim.id)
+    if act == "retire":
+        return states.retire(call, selection)[0]
+    return states.restore(call, selection)[0]
 
 
 def _differs(claim: Claim, edit: states.Edit) -> bool:

@@ -42,9 +42,8 @@ def recent(call: Call, since: float, limit: int = 50) -> list[Sitting]:
             asking.prompts += 1
             if recall.query and len(asking.asks) < MAX_ASKS:
                 asking.asks.append(recall.query)
-    for claim in call.memory.ledger.claims(call.linked, states=(), since=since, limit=MAX_CLAIMS)[
-        ::-1
-    ]:
+    learned = call.memory.ledger.claims(call.linked, states=(), since=since, limit=MAX_CLAIMS)
+    for claim in reversed(learned):
         learning = sitting(claim.created, claim.session, claim.batch)
         if len(learning.learned) < MAX_LEARNED:
             learning.learned.append(claim)

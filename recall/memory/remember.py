@@ -96,11 +96,7 @@ def write(
 
     if arrival.confirm or arrival.make_global:
         call.require_person("make a claim global" if arrival.make_global else "confirm a claim")
-    if call.memory.workspaces.is_excluded(call.place, call.memory.config.exclude):
-        raise RecallError(
-            f"{call.place.root} is excluded from memory",
-            f"take it out of `exclude` in {call.memory.home.config}",
-        )
+    refuse_if_excluded(call)
     citations = Citations(call, drafts, unattended=arrival.unattended, dry_run=arrival.dry_run)
 
     def prepare(offered: Draft) -> _Ready | Outcome:
@@ -124,6 +120,14 @@ def write(
         if arrival.dry_run or (refused and arrival.all_or_none):
             raise _RollBackError
     return outcomes
+
+
+def refuse_if_excluded(call: Call) -> None:
+    if call.memory.workspaces.is_excluded(call.place, call.memory.config.exclude):
+        raise RecallError(
+            f"{call.place.root} is excluded from memory",
+            f"take it out of `exclude` in {call.memory.home.config}",
+        )
 
 
 def confirm_claim(call: Call, claim: Claim, *, make_global: bool = False) -> Claim:

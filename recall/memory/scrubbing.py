@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import partial
 
 from recall.claims.rules import tidy, with_portable_paths
@@ -16,18 +17,19 @@ EXCERPT_WINDOW = 20_000
 
 def scrub(call: Call, text: str) -> str:
     """Redact the text, noting each rule that fired, and make its paths portable."""
-    redacted = call.memory.redactor.redact(tidy(text), partial(_git_knows, call))
-    if redacted.rules and call.memory.writable:
-        _log_redactions(call, redacted.rules)
-    return _portable(call, redacted.text)
+    return _portable(call, _redacted(call, text, partial(_git_knows, call)))
 
 
 def excerpt(call: Call, text: str) -> str:
-    """The start of a query, fit for the activity log."""
-    redacted = call.memory.redactor.redact(tidy(text[:EXCERPT_WINDOW]))
+    """The start of a query, fit for the activity log. Git is not asked, as this is the hot path."""
+    return _portable(call, _redacted(call, text[:EXCERPT_WINDOW]))[:EXCERPT]
+
+
+def _redacted(call: Call, text: str, git_knows: Callable[[str], bool] | None = None) -> str:
+    redacted = call.memory.redactor.redact(tidy(text), git_knows)
     if redacted.rules and call.memory.writable:
         _log_redactions(call, redacted.rules)
-    return _portable(call, redacted.text)[:EXCERPT]
+    return redacted.text
 
 
 def _portable(call: Call, text: str) -> str:

@@ -175,9 +175,8 @@ def _entry(call: Call, claim: Claim, member: Member) -> TeamEntry:
 
 def _retirement(call: Call, claim: Claim, member: Member) -> TeamEntry:
     history = events.in_force(call.memory.ledger.history(claim.id))
-    at, reason = [(e.at, e.event.reason) for e in history if isinstance(e.event, events.Retired)][
-        -1
-    ]
+    retirements = [(e.at, e.event.reason) for e in history if isinstance(e.event, events.Retired)]
+    at, reason = retirements[-1]
     name = blake2b(f"{claim.id} {member.signer.handle} {at}".encode(), digest_size=8).hexdigest()
     return TeamEntry(
         id=name,
