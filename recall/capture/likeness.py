@@ -32,6 +32,7 @@ SAME_SIMILARITY = 0.75  # cosines of the two texts' embeddings
 REWORDED_SIMILARITY = 0.93  # what it takes where a word gave way to one that is no known synonym
 RELATED_SIMILARITY = 0.5  # below this, no pair is worth a look
 _RESTATED = 0.5
+_LONG = 15  # content words
 _SAME_WORDS = 0.7  # the overlap at which two texts are on one subject, whatever their cosine
 _SAME_FRAME = 0.6  # the share of words in common, in order, above which one text is an edit
 
@@ -82,9 +83,11 @@ def compare(first: str, second: str, similarity: float) -> Likeness:
     alike = overlap(first, second) >= _SAME_WORDS or _is_edit(first, second)
     if not (close or (alike and similarity >= RELATED_SIMILARITY)):
         return "different"
-    if _disagree(first, second):
-        return "conflict"
     one, other = _read(first), _read(second)
+    if _disagree(first, second):
+        # Two long passages on one subject always differ in some name or negation.
+        long = min(len(one.content), len(other.content)) > _LONG
+        return "different" if long and overlap(first, second) < _RESTATED else "conflict"
     if _replaces_a_word(one, other):
         close = similarity >= REWORDED_SIMILARITY
     says_more = _says_more(one, other) or _says_more(other, one)

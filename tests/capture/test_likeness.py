@@ -68,6 +68,18 @@ def test_a_replaced_word_in_a_turned_sentence_needs_closer_vectors():
     assert compare(*pair, 0.9) == "different"
 
 
+def test_long_passages_that_only_share_a_subject_are_no_conflict():
+    cause = (
+        "The export job holds a table lock for its whole run, so checkout requests queue behind "
+        "it and the load balancer marks healthy pods as dead during the nightly window."
+    )
+    cure = (
+        "Reading from a snapshot lets the export job finish without a table lock, at the price "
+        "of doubled disk use, which the storage team has agreed to pay for until March."
+    )
+    assert compare(cause, cure, 0.8) == "different"
+
+
 @given(st.text(), st.text(), st.floats(-1, 1))
 def test_the_order_does_not_matter(first, second, similarity):
     assert compare(first, second, similarity) == compare(second, first, similarity)
