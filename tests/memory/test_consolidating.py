@@ -184,3 +184,9 @@ def test_any_history_keeps_the_promises(scratch, project, history):
         assert everything() == after
         assert all(projection.project(ledger.history(i)) == claim for i, claim in after.items())
         assert ledger.first_fault() is None
+
+
+def test_claims_in_the_same_words_with_the_roles_exchanged_are_not_folded(local):
+    for text in ("A calls B.", "B calls A.", "The API calls Billing.", "Billing calls the API."):
+        local.add(text)
+    assert local.run(consolidating.consolidate).folded == 0
