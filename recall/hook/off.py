@@ -12,7 +12,7 @@ import sys
 MARKS = "off"  # a folder in the home
 SECONDS = 2  # an agent may never close the hook's input
 MAX_PAYLOAD = 1 << 20
-_SAFE_ID = r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}"
+_SAFE_ID = r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}"
 
 
 def _mark(home: str) -> None:
