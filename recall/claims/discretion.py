@@ -5,7 +5,8 @@ A global claim is read everywhere. The prompts, quotes and notes in its history 
 
 from collections.abc import Collection, Sequence
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from recall.claims import events
 from recall.claims.events import Entry, Event
@@ -28,6 +29,22 @@ def as_seen_from(workspaces: Collection[str], history: Sequence[Entry]) -> list[
         else replace(entry, event=_wordless(entry.event))
         for entry in history
     ]
+
+
+def without_prompts(value: object) -> object:
+    """Any result, with each global claim in it rid of the prompts that it has learned."""
+    match value:
+        case Claim(workspace=workspace):
+            return (
+                replace(value, private_cues=(), unwanted_for=()) if workspace == GLOBAL else value
+            )
+        case Struct():
+            return replace(value, **{k: without_prompts(v) for k, v in asdict(value).items()})
+        case list():
+            return [without_prompts(item) for item in value]
+        case dict():
+            return {key: without_prompts(item) for key, item in value.items()}
+    return value
 
 
 def _wordless(event: Event) -> Event:

@@ -10,6 +10,7 @@ import typer
 
 from recall.claims.chronicle import chronicle
 from recall.claims.dates import minute, parse_moment
+from recall.claims.discretion import without_prompts
 from recall.claims.types import GLOBAL, LIVE_STATES, Kind, Origin, State
 from recall.claims.wording import one_line
 from recall.cli import terminal
@@ -65,6 +66,7 @@ def show(claim_id: terminal.ClaimId, as_json: terminal.AsJson = False) -> None:
     dossier = terminal.open_door().run(browsing.show, claim_id)
     if as_json:
         whole = msgspec.structs.asdict(dossier)
+        whole["claim"] = without_prompts(dossier.claim)
         terminal.print_json(msgspec.structs.asdict(whole.pop("claim")) | whole)
         return
     terminal.show(styled(dossier.claim.text, bold=True), "")

@@ -14,6 +14,7 @@ from typing import Annotated
 import msgspec
 import typer
 
+from recall.claims.discretion import without_prompts
 from recall.claims.errors import RecallError
 from recall.claims.types import Claim
 from recall.claims.wording import caveats, one_line, printable
@@ -54,7 +55,7 @@ def close_doors() -> None:
 
 def print_json(value: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.encode(value, enc_hook=str) + b"\n")
+    sys.stdout.buffer.write(msgspec.json.encode(without_prompts(value), enc_hook=str) + b"\n")
     sys.stdout.buffer.flush()
 
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from recall.claims.discretion import as_seen_from
 from recall.claims.events import Entry, in_force
 from recall.claims.trust import PRIORS, Weight, weights
 from recall.claims.types import LIVE_STATES, Claim, Kind, Origin, State
@@ -50,7 +51,7 @@ def show(call: Call, claim_id: str) -> Dossier:
 
     ledger = call.memory.ledger
     [claim] = checked(call, [call.claim(claim_id)])
-    history = ledger.history(claim.id)
+    history = as_seen_from(call.linked, ledger.history(claim.id))
     behind = {claim.id: claim}
     older = claim
     while (
@@ -58,4 +59,6 @@ def show(call: Call, claim_id: str) -> Dossier:
     ):
         behind[found.id] = older = found
     evidence = weights(in_force(history))
-    return Dossier(claim, history, PRIORS[claim.origin], evidence, [*behind.values()][1:])
+    readable = (*call.scope, claim.workspace)
+    versions = [old for old in behind.values() if old.workspace in readable][1:]
+    return Dossier(claim, history, PRIORS[claim.origin], evidence, versions)

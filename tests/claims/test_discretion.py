@@ -47,3 +47,12 @@ def test_review_and_positions_show_what_was_said_only_where_it_was(local, shared
     assert "SHOP" not in said(elsewhere)
     assert all(words in said(local.project) for words in ("SHOP quote", "SHOP again", "SHOP note"))
     assert "CLINIC" not in said(local.project)
+
+
+def test_no_command_prints_another_projects_words(local, shared, elsewhere, recall):
+    local.close()
+    for command in (["show", shared.id], ["list"], ["search", "VPN"], ["review"], ["positions"]):
+        printed = recall(*command, "--json", cwd=elsewhere).stdout
+        assert LESSON in printed
+        assert "SHOP" not in printed
+    assert "SHOP prompt" in recall("show", shared.id).stdout
