@@ -22,7 +22,8 @@ class Batch(Struct, frozen=True):
 def without_cues(call: Call, claim_id: str | None, limit: int) -> list[Claim]:
     """Newest first."""
     claims = [call.claim(claim_id)] if claim_id else call.memory.ledger.claims(call.scope)
-    return [c for c in claims if c.live and not c.when and c.workspace in call.scope][:limit]
+    scope = call.scope if call.actor.person else call.linked  # a global claim's are a person's
+    return [c for c in claims if c.live and not c.when and c.workspace in scope][:limit]
 
 
 @reads

@@ -5,11 +5,21 @@ from recall.capture.words import content_words
 from recall.claims.caching import cached
 from recall.claims.types import Claim, Draft
 from recall.memory.call import Call
-from recall.memory.remember import Likeness
+from recall.memory.remember import Likeness, link_conflicts
 
 NEAREST = 8
 MAX_CONFLICTS = 3
 MAX_CLOSED = 2000  # how many of the newest retired, superseded and archived claims are compared
+
+
+def find_conflicts(call: Call, added: Claim) -> None:
+    """Link a claim that was filed unmatched to those that it may contradict."""
+    found, ledger = Matcher(call)(Draft(added.text)).conflicts, call.memory.ledger
+    with ledger.transaction():
+        if (claim := ledger.claim(added.id)) and claim.live:
+            known = (claim.replaces, *claim.conflicts)
+            link_conflicts(call, claim, [other for other in found if other not in known])
+    call.memory.index_later(call.scope)
 
 
 class Matcher:

@@ -1,7 +1,7 @@
 """The one write path: redact, validate, scope, de-duplicate. Every new claim comes through it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Literal
@@ -72,12 +72,19 @@ def add(call: Call, draft: Draft, make_global: bool = False) -> Outcome:
     [outcome] = write(call, [draft], arrival)
     if outcome.status in ("refused", "blocked"):
         raise RecallError(outcome.cause, outcome.cure)
+    if outcome.status == "added" and outcome.claim and call.memory.resident:
+        from recall.memory.matching import find_conflicts
+
+        # Behind the reply, since it needs the model.
+        call.memory.later(partial(find_conflicts, call, outcome.claim), lane="capture")
     return outcome
 
 
 @writes
 def add_cues(call: Call, claim_id: str, when: tuple[str, ...]) -> Claim:
     claim = call.claim(claim_id)
+    if claim.workspace == GLOBAL:
+        call.require_person("give cues to a global claim")
     cues = rewritten(Draft(claim.text, when=when), partial(scrub, call)).when
     if not cues:
         raise RecallError("no cue was given", "name a task or symptom for which the claim matters")
@@ -160,6 +167,14 @@ def displace(call: Call, old_id: str | None, new: Claim) -> list[Claim]:
     return [ledger.append(old.workspace, old.id, event) for old in displaced]
 
 
+def link_conflicts(call: Call, claim: Claim, others: Iterable[str]) -> Claim:
+    ledger = call.memory.ledger
+    for other in filter(None, map(ledger.claim, others)):
+        ledger.append(other.workspace, other.id, events.Conflicted(claim.id))
+        claim = ledger.append(claim.workspace, claim.id, events.Conflicted(other.id))
+    return claim
+
+
 def _file(call: Call, ready: _Ready, arrival: Arrival) -> Outcome:
     ledger, draft = call.memory.ledger, ready.draft
     try:
@@ -226,9 +241,7 @@ def _assert(call: Call, ready: _Ready, arrival: Arrival) -> Claim:
         batch=arrival.batch,
     )
     claim = ledger.append(call.workspace, os.urandom(8).hex(), asserted)
-    for other in filter(None, map(ledger.claim, ready.likeness.conflicts)):
-        ledger.append(other.workspace, other.id, events.Conflicted(claim.id))
-        claim = ledger.append(claim.workspace, claim.id, events.Conflicted(other.id))
+    claim = link_conflicts(call, claim, ready.likeness.conflicts)
     if arrival.confirm:
         claim = confirm_claim(call, claim, make_global=arrival.make_global)
     return claim

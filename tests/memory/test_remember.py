@@ -9,6 +9,7 @@ from recall.claims.errors import RecallError
 from recall.claims.types import Draft
 from recall.memory import remember
 from recall.memory.remember import Arrival
+from tests.harness import eventually
 
 LESSON = "Deploys need the VPN."
 
@@ -143,3 +144,18 @@ def test_a_file_that_cannot_be_a_source_is_named(recall, project):
     outside, missing = recall("add", LESSON, *files).stderr.splitlines()
     assert outside.startswith("warning: ../outside.py is left out")
     assert missing.startswith("warning: typo.py does not exist")
+
+
+def test_the_daemon_links_an_added_claim_to_one_that_it_contradicts(recall):
+    recall("daemon", "start")
+    first = recall.json("add", "The dev server listens on port 8080.")["id"]
+    second = recall.json("add", "The dev server listens on port 9090.")["id"]
+    assert eventually(lambda: recall.json("show", second)["conflicts"]) == [first]
+    assert recall.json("show", first)["conflicts"] == [second]
+
+
+def test_only_a_person_gives_cues_to_a_global_claim(local):
+    claim = local.run(remember.add, Draft(LESSON), True, person=True).claim
+    with pytest.raises(RecallError, match="only a person"):
+        local.run(remember.add_cues, claim.id, ("ship it",))
+    assert local.run(remember.add_cues, claim.id, ("ship it",), person=True).when == ("ship it",)
