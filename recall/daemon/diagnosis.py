@@ -78,12 +78,10 @@ def _hooks(door: Door) -> Iterator[Check]:
         )
         if each.unreadable:
             yield Check("hooks", each.unreadable, f"mend the file, then: {cure}")
+        elif not each.current:
+            yield Check("hooks", f"outdated: {where}", cure)
         else:
-            yield (
-                Check("hooks", where)
-                if each.current
-                else Check("hooks", f"outdated: {where}", cure)
-            )
+            yield Check("hooks", *each.obstacle or (where,))
 
 
 def _service(door: Door) -> Iterator[Check]:

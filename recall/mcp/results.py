@@ -63,6 +63,7 @@ class ClaimResult(BaseModel):
 class Remembered(BaseModel):
     outcome: str
     claim: ClaimResult
+    warnings: tuple[str, ...]
 
 
 class NoteHit(BaseModel):

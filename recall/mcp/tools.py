@@ -94,7 +94,9 @@ class Librarian:
         outcome = self._run(request, remembering.add, draft)
         assert outcome.claim is not None
         return results.Remembered(
-            outcome=_OUTCOMES[outcome.status], claim=ClaimResult.of(outcome.claim)
+            outcome=_OUTCOMES[outcome.status],
+            claim=ClaimResult.of(outcome.claim),
+            warnings=outcome.warnings,
         )
 
     def search(

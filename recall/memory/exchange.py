@@ -53,6 +53,7 @@ class Exchange:
             self._open_session()
         match event.moment:
             case "prompt":
+                self.session.forget_tasks()  # any that still wait were refused
                 found = recalling.for_prompt(call, event.prompt, seen, self.deadline)
                 self._inject("prompt", event.prompt, found)
             case "tool" if event.error:

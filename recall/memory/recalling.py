@@ -9,7 +9,6 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from recall.claims.documents import says
 from recall.claims.errors import RecallError
@@ -28,8 +27,15 @@ MAX_CLAIMS_A_FILE = 64  # the most trusted are looked at
 MODEL_SECONDS = 0.015  # with less time left than this, the model is not asked
 SEVERITY_SHARES = {"low": 0.8, "normal": 0.9, "high": 0.95, "severe": 1.0}
 
-# For `why`, by workspace. The log keeps too little of a prompt to weigh it again.
-_last_weighed: WeakKeyDictionary[object, dict[str, list[Weighed]]] = WeakKeyDictionary()
+
+class _LastWeighed:
+    """For `why`. The log keeps too little of a prompt to weigh it again."""
+
+    def __init__(self, memory: object) -> None:
+        self.by_workspace: dict[str, list[Weighed]] = {}
+
+    def close(self) -> None:
+        self.by_workspace.clear()
 
 
 @reads
@@ -203,7 +209,7 @@ def _passed(candidates: list[Weighed]) -> list[Claim]:
 
 def _inject(call: Call, candidates: list[Weighed]) -> list[Claim]:
     if passed := _passed(candidates):
-        _last_weighed.setdefault(call.memory, {})[call.workspace] = candidates
+        call.memory.part(_LastWeighed).by_workspace[call.workspace] = candidates
     return passed
 
 
@@ -215,7 +221,7 @@ def _explain_the_last(call: Call) -> Explanation:
     if last is None:
         raise RecallError("nothing has been injected here yet", 'recall why "a prompt"')
     ledger, policy = call.memory.ledger, _policy(call, ())
-    candidates, note = _last_weighed.get(call.memory, {}).get(call.workspace, []), None
+    candidates, note = call.memory.part(_LastWeighed).by_workspace.get(call.workspace, []), None
     if last.occasion == "file":
         candidates, note = [], "These claims refer to a file that the agent read or edited."
     elif {claim.id for claim in _passed(candidates)} >= set(last.claims):

@@ -40,6 +40,9 @@ class Session:
         if all(task != waiting for _, waiting, _ in self._tasks.copy()):
             self._tasks.append((subagent_type, task, time.monotonic()))
 
+    def forget_tasks(self) -> None:
+        self._tasks.clear()
+
     def take_task(self, subagent_type: str | None) -> str:
         for waiting in self._tasks.copy():
             wanted, task, at = waiting

@@ -46,3 +46,11 @@ def test_a_folder_whose_name_is_not_utf8_is_diagnosed(configure, recall, scratch
     except OSError:
         pytest.skip("this file system takes only UTF-8 names")
     assert failures(recall, cwd=folder).keys() == {"hooks"}
+
+
+def test_hooks_that_the_agent_will_not_run_fail_the_check(configure, recall, project):
+    configure()
+    recall("install-hooks")
+    settings = project / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace("{", '{"disableAllHooks": true,', 1))
+    assert "hooks" in failures(recall)

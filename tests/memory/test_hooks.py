@@ -106,6 +106,14 @@ def test_a_file_an_error_and_a_subagent_bring_their_claims(add, hooks, project):
     assert CLAIM in hooks.context("SubagentStart", agent_id="a1", agent_type="Explore")
 
 
+def test_the_task_of_a_refused_call_does_not_go_to_a_later_subagent(add, hooks):
+    add(CLAIM)
+    hooks.fire("PreToolUse", tool_name="Agent", tool_input={"prompt": PROMPT})
+    hooks.prompt("no, make the signup button a darker blue")
+    hooks.fire("PreToolUse", tool_name="Agent", tool_input={"prompt": "Find the signup button."})
+    assert hooks.context("SubagentStart", agent_id="a1", agent_type="Explore") == ""
+
+
 def test_every_prompt_is_logged_with_what_it_brought(home, add, hooks):
     claim = add(CLAIM)
     hooks.prompt(PROMPT)
