@@ -7,7 +7,7 @@ from bench.timing import IMPORT_TYPER, RECALL, percentile, timed, varied_prompts
 ROUNDS = 25
 
 
-@pytest.mark.parametrize("claims", [100, 10_000])
+@pytest.mark.parametrize("claims", [100, 10_000, 100_000])
 def test_commands(running, data, report, claims):
     store = running(claims, cues=True)
     times = {}

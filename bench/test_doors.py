@@ -1,6 +1,6 @@
 """Every hook event, command, MCP tool and page at three sizes of store, as one table.
 
-Cells are median milliseconds with the daemon warm. The queries are task descriptions from `scale`.
+Cells are medians, in bare starts, with the daemon warm. The queries are tasks from `scale`.
 Commands that need a person get a terminal. Left out are those that never return, call a model,
 change the machine's set-up or have a benchmark of their own (`reindex`, `team`).
 """
@@ -23,7 +23,9 @@ from bench.test_page import open_page, pages, put_to_use
 from bench.timing import IMPORT_TYPER, RECALL, bare_start, hook, percentile, timed
 from recall.host.actor import AGENT_VARIABLES
 
-ROUNDS, SLOW_ROUNDS = 15, 3
+ROUNDS, SLOW_ROUNDS = 15, 5
+BARE = ("baseline", "python -IS -c pass")
+PAUSE = 0.15  # for the indexes to follow a write, as they do while a model thinks
 TRANSCRIPT = str(files("recall.capture") / "demo.jsonl")
 
 
@@ -33,7 +35,7 @@ def time_hooks(copy, queries, note):
         "tool_input": {"file_path": str(copy.project / "page-benchmark.py")},
     }
     for number, query in enumerate(queries):
-        note("baseline", "python -IS -c pass", bare_start(copy))
+        note(*BARE, bare_start(copy))
         failed = {
             "tool_name": "Bash",
             "tool_input": {"command": "make"},
@@ -68,6 +70,7 @@ def time_commands(copy, queries, drifted, folder, note):
             env=environment,
         )
         note("command", name, (time.perf_counter() - started) * 1000)
+        note(*BARE, bare_start(copy))
         # With no hooks installed, doctor fails, having made every check.
         assert done.returncode == 0 or name == "doctor", done.stderr
         return done.stdout
@@ -113,6 +116,7 @@ async def time_tools(copy, queries, drifted, note):
             calls = {
                 "search": {"query": query},
                 "remember": {"text": f"Runner {number} has no Docker."},
+                "search, straight after a write": {"query": query},
                 "show": {"id": drifted},
                 "recent": {},
                 "positions": {},
@@ -120,8 +124,9 @@ async def time_tools(copy, queries, drifted, note):
                 "feedback": {"id": drifted, "verdict": "good"},
             }
             for tool, given in calls.items():
+                await anyio.sleep(0 if "," in tool else PAUSE)
                 started = time.perf_counter()
-                result = await client.call_tool(tool, given)
+                result = await client.call_tool(tool.partition(",")[0], given)
                 note("MCP", tool, (time.perf_counter() - started) * 1000)
                 assert not result.is_error, result.content
 
@@ -150,6 +155,8 @@ def test_every_door(data, tmp_path_factory, capsys):
             time_commands(copy, queries, drifted, folder, note)
     with capsys.disabled():
         print(f"\n| door | | {' | '.join(f'{size:,}' for size in SIZES)} |\n|---|---|--:|--:|--:|")
+        bare = {size: percentile(times, 50) for size, times in table.pop(BARE).items()}
+        print(f"| baseline | a bare start | {' | '.join(f'{ms:.1f} ms' for ms in bare.values())} |")
         for (door, name), times in sorted(table.items(), key=lambda row: row[0][0].lower()):
-            cells = " | ".join(f"{percentile(times[size], 50):,.0f}" for size in SIZES)
+            cells = " | ".join(f"{percentile(times[size], 50) / bare[size]:,.1f}" for size in SIZES)
             print(f"| {door} | `{name}` | {cells} |")

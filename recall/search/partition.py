@@ -147,14 +147,12 @@ class Partition:
     def take_vectors_from(self, other: "Partition", pause: Pause = no_pause) -> None:
         """Copy instead of embedding, up to the first row for which the other has none."""
         while claims := self._claims_from(len(self._passages), 4 * EMBEDDED_AT_ONCE):
-            rows = []
-            for row in other._rows.rows_holding(claims).tolist():
+            pause()
+            rows = other._rows.rows_holding(claims)
+            rows = rows[np.logical_and.accumulate((rows >= 0) & (rows < other.embedded_count))]
+            if len(rows):
                 pause()
-                if not 0 <= row < other.embedded_count:
-                    break
-                rows.append(other._passages.packed(row))
-            if rows:
-                self._passages.extend(rows)
+                self._passages.copy(other._passages, rows)
             if len(rows) < len(claims):
                 return
 

@@ -91,12 +91,19 @@ class PassageStore:
         # Joining the bytes is many times faster than concatenating structured arrays.
         vectors = np.frombuffer(b"".join(packed.vector.tobytes() for _, packed in flat), QUANTIZED)
         tokens = np.frombuffer(b"".join(packed.tokens.tobytes() for _, packed in flat), _TOKEN)
+        self._append(passages, vectors, tokens)
+
+    def copy(self, other: "PassageStore", rows: Array) -> None:
+        """Add these rows of another store as the next ones, and save."""
+        self._append(*other._read(rows)[1:])
+
+    def _append(self, passages: Array, vectors: Array, tokens: Array) -> None:
         is_text = passages["role"] == Role.TEXT
         owners = len(self) + np.cumsum(is_text) - 1
         self._count_tokens(np.repeat(owners, passages["tokens"]), tokens["id"])
         owners[passages["role"] == Role.UNWANTED] = NOBODY
 
-        passage_ends = np.cumsum([len(row) for row in rows])
+        passage_ends = np.append(np.flatnonzero(is_text)[1:], len(passages))
         token_ends = np.cumsum(passages["tokens"], dtype=np.int64)[passage_ends - 1]
         ends = np.column_stack([passage_ends, token_ends]) + self._bounds.array[:, -1]
         for name, records in (("passages", passages), ("tokens", tokens), ("ends", ends)):
@@ -112,13 +119,6 @@ class PassageStore:
         token_starts = np.append(0, np.cumsum(passages["tokens"], dtype=np.intp))
         ids, bits = np.ascontiguousarray(tokens["id"]), np.ascontiguousarray(tokens["bits"])
         return Passages(owners, passages["role"], dequantize(vectors), token_starts, ids, bits)
-
-    def packed(self, row: int) -> list[tuple[Role, Packed]]:
-        """A row's passages, for a rebuilt partition to take over."""
-        _, passages, vectors, tokens = self._read(np.array([row]))
-        split = np.split(tokens, np.cumsum(passages["tokens"], dtype=np.intp)[:-1])
-        roles = map(Role, passages["role"].tolist())
-        return list(zip(roles, map(Packed, vectors[:, None], split), strict=True))
 
     def _read(self, rows: Array) -> tuple[Array, Array, Array, Array]:
         places = np.flatnonzero(rows < len(self))
