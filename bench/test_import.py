@@ -4,17 +4,19 @@ fastembed is timed on embedding alone, without its import or the loading of the 
 """
 
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from bench.stores import FASTEMBED, Store, drafts
-from bench.timing import timed
+from bench.timing import percentile, timed
 from recall.daemon import launch
 from recall.host.home import Home
 from recall.search.partition import Partition
 
+ROUNDS = 3
 BASELINE = f"""{FASTEMBED}
 import json, sys, time
 strings, started = json.load(sys.stdin), time.perf_counter()
@@ -24,7 +26,7 @@ print(time.perf_counter() - started)
 
 
 @pytest.mark.parametrize("daemon", [False, True], ids=["alone", "daemon"])
-@pytest.mark.parametrize(("count", "cues"), [(2000, False), (600, True)], ids=["plain", "cues"])
+@pytest.mark.parametrize(("count", "cues"), [(5000, False), (1250, True)])
 def test_bulk_import(benchmark, data, report, tmp_path, count, cues, daemon):
     claims = drafts(data, count, cues=cues)
     strings = [string for claim in claims for string in (claim.text, *claim.when)]
@@ -36,17 +38,23 @@ def test_bulk_import(benchmark, data, report, tmp_path, count, cues, daemon):
         command = [sys.executable, "-m", "recall", *arguments]
         return timed(command, cwd=empty.project, env=empty.environment)[0] / 1000
 
-    theirs = float(timed([sys.executable, "-c", BASELINE], stdin=json.dumps(strings).encode())[1])
-    try:
+    ours, theirs = [], []
+
+    def start_again():
+        launch.stop(empty.home)
+        shutil.rmtree(empty.home.folder, ignore_errors=True)
+        baseline = timed([sys.executable, "-c", BASELINE], stdin=json.dumps(strings).encode())
+        theirs.append(float(baseline[1]))
         if daemon:
             recall("daemon", "start")
-        ours = benchmark.pedantic(recall, ("import", file), rounds=1)
+
+    try:
+        benchmark.pedantic(
+            lambda: ours.append(recall("import", file)), setup=start_again, rounds=ROUNDS
+        )
         [folder] = empty.home.indexes.glob("*/*")
         assert Partition(folder).embedded_count == count
     finally:
         launch.stop(empty.home)
-    rates = {
-        "strings_a_second": round(len(strings) / ours),
-        "fastembed": round(len(strings) / theirs),
-    }
-    report(**rates, ratio=theirs / ours)
+    rate, baseline_rate = (len(strings) / percentile(seconds, 50) for seconds in (ours, theirs))
+    report(strings_a_second=round(rate), fastembed=round(baseline_rate), ratio=rate / baseline_rate)
