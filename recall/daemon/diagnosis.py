@@ -124,7 +124,7 @@ def _round_trip(door: Door) -> Check:
     )
     time.sleep(0.05)  # the daemon counts a hook just after it has answered
     budget = load_config(door.home.config).budget.prompt_ms
-    detail = f"{times[ROUND_TRIPS // 2]:.0f} ms through the real hook, of a {budget} ms budget"
+    detail = f"{times[ROUND_TRIPS // 2]:.0f} ms through the real hook; the budget is {budget} ms"
     since = Counter(door.run(status.status).requests) - before
     if since["failed"]:
         cure = f"mend the failures above; if there are none, see the end of {door.home.log}"
