@@ -11,12 +11,12 @@ from recall.agents.events import HookEvent
 from recall.agents.instructions import instructions_in_context
 from recall.claims.documents import says
 from recall.claims.injection import MAX_CLAIMS, Block, block
-from recall.claims.recalls import Occasion, Recall
+from recall.claims.recalls import Occasion
 from recall.claims.types import Claim
 from recall.claims.wording import one_line
 from recall.memory import briefing, capturing, recalling, receipts, receiving
 from recall.memory.call import Call
-from recall.memory.scrubbing import excerpt
+from recall.memory.recall_log import log_recall
 from recall.memory.sessions import Session
 
 SHOWN_CHARACTERS = 48
@@ -69,7 +69,7 @@ class Exchange:
                 task = self.memory.sessions.get(event.session).take_task(event.subagent_type)
                 found = recalling.for_prompt(call, task, seen, self.deadline) if task else []
                 self._inject("subagent", task, found)
-        self.milliseconds = round((time.monotonic() - self.began) * 1000, 2)
+        self.milliseconds = (time.monotonic() - self.began) * 1000
 
     def said(self) -> tuple[str, str]:
         """The context for the model, and the message for the person."""
@@ -88,7 +88,9 @@ class Exchange:
                 self.memory.sessions.save(self.session)
         for occasion, query, given in self.recalls if delivered else ():
             if given.claims or occasion == "prompt":
-                self._log(occasion, query, given)
+                log_recall(
+                    self.call, occasion, query, self.milliseconds, given.claims, len(given.text)
+                )
 
     def _open_session(self) -> None:
         self.session.told.owed_start, self.gave_start = False, True
@@ -121,20 +123,6 @@ class Exchange:
 
     def _ids(self) -> set[str]:
         return {claim.id for _, _, given in self.recalls for claim in given.claims}
-
-    def _log(self, occasion: Occasion, query: str, given: Block) -> None:
-        recall = Recall(
-            at=self.memory.now(),
-            workspace=self.call.workspace,
-            door="hook",
-            occasion=occasion,
-            query=excerpt(self.call, query),
-            claims=tuple(claim.id for claim in given.claims),
-            session=self.call.actor.session,
-            characters=len(given.text),
-            milliseconds=self.milliseconds,
-        )
-        self.memory.activity.log(recall)
 
 
 def _recalled(claims: tuple[Claim, ...]) -> str:

@@ -10,11 +10,10 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from recall.claims.errors import RecallError
-from recall.claims.recalls import Recall
 from recall.claims.types import Claim, Ref
 from recall.memory.call import Call, reads, writes
+from recall.memory.recall_log import log_recall
 from recall.memory.receipts import checked, note_files
-from recall.memory.scrubbing import excerpt
 from recall.memory.sources import Source, Sources, Trees
 from recall.sources.reading import Tree
 from recall.sources.vaults.names import is_note, is_text, links_in, plain
@@ -116,7 +115,7 @@ def search_notes(call: Call, query: str, limit: int = 10) -> list[Hit]:
             for name, tree in vaults.items()
             for match in sources.index(tree).search(query, limit, every_word=every_word)
         ]
-    _log_search(call, query, (time.perf_counter() - started) * 1000)
+    log_recall(call, "search", query, (time.perf_counter() - started) * 1000)
     for tree in vaults.values():
         if sources.index(tree).is_due_a_listing():
             call.memory.later(sources.index(tree).catch_up, lane="notes")
@@ -212,16 +211,3 @@ def _name_for(root: Path, vaults: dict[str, Tree]) -> str:
     base = root.name or "vault"
     names = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in vaults or not vaults[name].root.is_dir())
-
-
-def _log_search(call: Call, query: str, milliseconds: float) -> None:
-    recall = Recall(
-        at=call.memory.now(),
-        workspace=call.workspace,
-        door=call.actor.door,
-        occasion="search",
-        query=excerpt(call, query),
-        session=call.actor.session,
-        milliseconds=milliseconds,
-    )
-    call.memory.activity.log(recall)

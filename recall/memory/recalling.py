@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from recall.claims.documents import says
 from recall.claims.errors import RecallError
-from recall.claims.recalls import Recall
 from recall.claims.trust import TRUST_FLOOR
 from recall.claims.types import GLOBAL, Claim
 from recall.claims.verdicts import Explanation, Weighed
@@ -49,13 +48,14 @@ def search(call: Call, query: str, limit: int = 10, everywhere: bool = False) ->
     if not sources:
         return []
     # Imported only now, while the model loads on another thread.
+    from recall.memory.recall_log import log_recall
     from recall.memory.receipts import checked
     from recall.search.ranking import rank
     from recall.search.reading import read_prompt
 
     claims = rank(sources, read_prompt(query), memory.indexes.embedder(), call.place.folder, limit)
     if memory.writable and call.linked:
-        _log_search(call, query, claims, began)
+        log_recall(call, "search", query, (time.monotonic() - began) * 1000, claims)
     here = {
         claim.id: claim for claim in checked(call, [c for c in claims if c.workspace in call.scope])
     }
@@ -233,19 +233,3 @@ def _explain_the_last(call: Call) -> Explanation:
         note = "Its scores went with the daemon. These are today's, for the start of the prompt."
     injected = tuple(ledger.claims_by_id(last.claims).values())
     return Explanation(last.query, policy.threshold, candidates, note, injected)
-
-
-def _log_search(call: Call, query: str, claims: list[Claim], began: float) -> None:
-    from recall.memory.scrubbing import excerpt
-
-    recall = Recall(
-        at=call.memory.now(),
-        workspace=call.workspace,
-        door=call.actor.door,
-        occasion="search",
-        query=excerpt(call, query),
-        claims=tuple(claim.id for claim in claims),
-        session=call.actor.session,
-        milliseconds=round((time.monotonic() - began) * 1000, 2),
-    )
-    call.memory.activity.log(recall)

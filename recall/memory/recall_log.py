@@ -1,0 +1,30 @@
+"""Noting one use of the memory in the activity log, with only a redacted start of its query."""
+
+from collections.abc import Iterable
+
+from recall.claims.recalls import Occasion, Recall
+from recall.claims.types import Claim
+from recall.memory.call import Call
+from recall.memory.scrubbing import excerpt
+
+
+def log_recall(
+    call: Call,
+    occasion: Occasion,
+    query: str,
+    milliseconds: float,
+    claims: Iterable[Claim] = (),
+    characters: int = 0,
+) -> None:
+    recall = Recall(
+        at=call.memory.now(),
+        workspace=call.workspace,
+        door=call.actor.door,
+        occasion=occasion,
+        query=excerpt(call, query),
+        claims=tuple(claim.id for claim in claims),
+        session=call.actor.session,
+        characters=characters,
+        milliseconds=round(milliseconds, 2),
+    )
+    call.memory.activity.log(recall)
