@@ -144,3 +144,9 @@ def test_any_config_is_read_or_refused(scratch, text):
 def test_any_moment_is_read_or_refused(text):
     with suppress(RecallError):
         assert isinstance(parse_moment(text, 0.0), float)
+
+
+def test_an_unknown_argument_is_named():
+    request = wire.Request("1", "", Actor("cli"), b"/", *wire.pack_arguments([], {"colour": 1}))
+    with pytest.raises(RecallError, match="colour"):
+        wire.unpack_arguments(remember.add, request)

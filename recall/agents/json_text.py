@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 Keys = tuple[str | int, ...]
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+# One that is never closed is taken to the end, or the search would start again inside it.
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(//[^\r\n]*|/\*.*?\*/)|/\*.*', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r'\n([ \t]+)"')
 _scan = json.JSONDecoder().raw_decode
@@ -133,4 +134,4 @@ def _without(text: str, at: int) -> str:
 
 
 def _blank_comment(found: re.Match[str]) -> str:
-    return found[0] if found[0].startswith('"') else re.sub(r"[^\r\n]", " ", found[0])
+    return re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0]

@@ -86,6 +86,8 @@ def unpack_arguments(use_case: UseCase[..., Any], request: Request) -> dict[str,
     shapes = shapes_of(use_case)
     names = [name for name in shapes if name != "return"][1:]
     given = dict(zip(names, request.args, strict=False)) | request.kwargs
+    if unknown := given.keys() - names:
+        raise RecallError(f"the input is not valid: {use_case.name} takes no {min(unknown)!r}")
     try:
         return {name: decode(raw, shapes[name]) for name, raw in given.items()}
     except msgspec.ValidationError as error:

@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 from recall.claims.errors import RecallError
 
+MAX_BYTES = 2**20
+
 Milliseconds = Annotated[int, Meta(ge=1, le=60_000)]
 
 
@@ -66,8 +68,12 @@ class Config(_Section, frozen=True):
 
 def load_config(path: Path) -> Config:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise RecallError(f"{path} is over 1 MB", "remove what is not a setting")
         return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Config)
     except FileNotFoundError:
         return Config()
+    except RecursionError as error:
+        raise RecallError(f"{path} is nested too deeply", "mend or remove that setting") from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise RecallError(f"{path}: {error}", "mend or remove that setting") from error
