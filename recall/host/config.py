@@ -75,5 +75,5 @@ def load_config(path: Path) -> Config:
         return Config()
     except RecursionError as error:
         raise RecallError(f"{path} is nested too deeply", "mend or remove that setting") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, ValueError) as error:
         raise RecallError(f"{path}: {error}", "mend or remove that setting") from error

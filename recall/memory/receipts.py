@@ -3,6 +3,7 @@
 Every hash is computed here, from the file. Checking changes neither a claim's state nor its trust.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -36,7 +37,9 @@ def note_files(call: Call, paths: Sequence[str]) -> None:
     trees = Trees(call)
     absolute = (str(call.folder / path) for path in paths[:MAX_FILES_AN_EVENT])
     files = [
-        source for path in absolute if (source := trees.locate(path)) and source.file.is_file()
+        source
+        for path in absolute
+        if (source := trees.locate(path)) and os.path.isfile(source.file)
     ]
     for source, content in _read(trees, files):
         key = f"{call.actor.session}\n{source.file}"

@@ -16,6 +16,7 @@ def test_a_file_saved_on_windows_reads_the_same(scratch):
         ("[budget]\npromt_ms = 5", "promt_ms"),
         ("threshold = 2", "threshold"),
         ("\ninject", "line 2"),
+        pytest.param("threshold = " + "9" * 5000, "digits", id="long number"),
         pytest.param("#" * 2**20, "over 1 MB", id="huge"),
         pytest.param("exclude = " + "[" * 5000, "(?i)nested", id="deep"),
     ],

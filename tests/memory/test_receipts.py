@@ -252,3 +252,11 @@ def test_with_no_time_to_hash_a_file_written_to_is_reported_changed(local, proje
     assert status(local, claim, deadline=0) == "changed"
     assert status(local, claim) == "same"
     assert status(local, claim, deadline=0) == "same"
+
+
+def test_a_name_too_long_for_a_file_does_not_cost_the_others_their_hash(local, project):
+    (project / "limits.py").write_text("MOST = 1\n")
+    receipts.note_files(local.call(session="s"), ["a" * 300, "limits.py"])
+    (project / "limits.py").write_text("MOST = 2\n")
+    claim = local.add("The limit is one.", files=("limits.py",), session="s")
+    assert receipts.checked(local.call(), [claim])[0].refs[0].status == "changed"
