@@ -3,7 +3,7 @@
     python bench/likeness.py
 
 Fails if, in any file, a near miss is merged or under 70% of the paraphrases are. It fails today:
-docs/capture.md has the figures.
+docs/benchmarks.md has the figures.
 """
 
 import sys

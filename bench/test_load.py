@@ -86,5 +86,6 @@ def test_eight_sessions_for_ten_minutes(running, data, report):
     report(
         answered=f"{answered(store)}/{len(times)}",
         p99_ms=percentile(times, 99),
+        slow_in_seconds=sorted({n % SOAK_SECONDS for n, ms in enumerate(times) if ms > 80}),
         megabytes=megabytes,
     )
