@@ -115,7 +115,7 @@ class _RememberingEmbedder(Embedder):
     def __init__(self) -> None:
         super().__init__()
         self._lock = threading.Lock()
-        self._kept = sqlite3.connect(FOLDER / "embeddings.db", 60, check_same_thread=False)
+        self._kept = sqlite3.connect(FOLDER / "embeddings.db", timeout=60, check_same_thread=False)
         self._kept.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
             "CREATE TABLE IF NOT EXISTS kept (tokens PRIMARY KEY, vector, signs)"

@@ -82,11 +82,14 @@ def receive_frame(connection: _socket.socket) -> bytes:
 
 
 def spawn_daemon(home: str) -> None:
-    """Start a daemon in a session of its own, holding none of the caller's streams."""
+    """Start a daemon apart from the caller's process group, holding none of its streams."""
     streams = [(posix.POSIX_SPAWN_OPEN, fd, "/dev/null", posix.O_RDWR, 0) for fd in (0, 1, 2)]
     # -E and -P keep the project's PYTHONPATH and folder from supplying modules.
     command = [sys.executable, "-EP", "-m", "recall.daemon", home]
-    posix.posix_spawn(sys.executable, command, posix.environ, file_actions=streams, setsid=True)
+    try:
+        posix.posix_spawn(sys.executable, command, posix.environ, file_actions=streams, setsid=True)
+    except NotImplementedError:  # a Python built for an old C library, as conda's is
+        posix.posix_spawn(sys.executable, command, posix.environ, file_actions=streams, setpgroup=0)
 
 
 def _receive(connection: _socket.socket, size: int) -> bytes:

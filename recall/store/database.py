@@ -126,7 +126,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            self._uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            self._uri, timeout=BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
         if self._uri.endswith(_UNSHARED):
             connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # keeps the log's index in memory

@@ -181,3 +181,15 @@ def test_the_daemon_keeps_no_pipe_of_the_command_that_started_it(project):
     os.set_blocking(reading, False)
     with open(reading, "rb", buffering=0) as pipe:
         assert pipe.read(1) == b""
+
+
+def test_a_python_that_cannot_spawn_into_a_new_session_still_starts_a_daemon(home, monkeypatch):
+    def old_spawn(*arguments, setsid=False, **options):
+        if setsid:
+            raise NotImplementedError
+        started.append(os.posix_spawn(*arguments, **options))
+
+    started = []
+    monkeypatch.setattr("recall.hook.client.posix.posix_spawn", old_spawn)
+    launch.start(home)
+    assert [os.getpgid(pid) for pid in started] == started != []

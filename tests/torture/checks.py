@@ -12,6 +12,7 @@ from recall.memory import capturing, recalling
 from recall.memory.service import Memory
 from recall.search.partition import Partition
 from recall.search.terms import terms
+from tests.harness import eventually
 
 
 def check(home, folder, transcript, written, confirmed, recent):
@@ -25,6 +26,8 @@ def check(home, folder, transcript, written, confirmed, recent):
         _check_ledger(ledger, claims, written, confirmed)
     live = [claim for claim in claims if claim.live]
     [files] = (home.indexes / workspace).glob("[0-9]*")
+    # Vectors answer from memory at once, and another thread may still be saving them.
+    eventually(lambda: (saved := Partition(files)).embedded_count == saved.row_count, seconds=10)
     _check_index(Partition(files), live)
     for claim in live:
         if claim.text in recent:
