@@ -144,8 +144,11 @@ def _reach_daemon(event: str, deadline: float, *, start: bool) -> _socket.socket
             if start:
                 _start_daemon(event)
                 start = False
-            if deadline - time.monotonic() < LEAST_WAIT or _age(STARTING) > START_SECONDS:
+            if deadline - time.monotonic() < LEAST_WAIT:
                 raise
+            if _age(STARTING) > START_SECONDS:
+                # The stamp goes once the daemon listens, which may be since the try above.
+                return connect(SOCKET, KEY)
             time.sleep(0.005)
 
 

@@ -7,7 +7,8 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager, suppress
+import time
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
@@ -187,3 +188,16 @@ def test_any_path_and_any_text_work(scratch, recall, monkeypatch):
         assert claim in Hooks(project).prompt("deploy the database migration 数据库迁移 \ud83d")
     finally:
         recall("daemon", "stop")
+
+
+def test_a_daemon_that_comes_up_just_after_a_try_is_still_reached(home, monkeypatch):
+    def connect_too_soon(*paths):
+        monkeypatch.setattr(client, "connect", connect)
+        raise ConnectionRefusedError
+
+    launch.start(home)
+    connect = client.connect
+    monkeypatch.chdir(home.run)
+    monkeypatch.setattr(client, "connect", connect_too_soon)
+    with closing(client._reach_daemon("SessionStart", time.monotonic() + 9, start=False)) as made:
+        assert client.is_same_user(made)
