@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall.redaction.rules import RULES
+from tests.harness import contents
 
 ALPHABETS = {
     "a": string.ascii_letters + string.digits,
@@ -190,20 +191,16 @@ def missed(redactor, sentence: str, alphabet: str, length: int, draws: int) -> l
 
 def leaks(planted: list[Planted], *folders: Path) -> list[tuple[Path, str]]:
     """Each file that holds a planted secret, in any letter case, with the text that leaked."""
-    files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
     return [
         (path, each.text)
-        for path in files
-        for content in [_unpacked(path).lower()]
+        for path, stored in contents(*folders).items()
+        for content in [_unpacked(stored).lower()]
         for each in planted
         if any(needle.lower().encode() in content for needle in each.needles)
     ]
 
 
-def _unpacked(path: Path) -> bytes:
-    content = b""
-    # A daemon may remove a file meanwhile, and only snapshots are compressed.
-    with suppress(FileNotFoundError, zlib.error):
-        content = path.read_bytes()
+def _unpacked(content: bytes) -> bytes:
+    with suppress(zlib.error):  # only snapshots are compressed
         return zlib.decompress(content)
     return content

@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import stat
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from recall.agents.registry import AGENTS
@@ -45,9 +47,20 @@ def eventually(condition, seconds=60):
     return value
 
 
+def contents(*folders):
+    """By path, each file's bytes. If a writer renames one meanwhile, all are listed again."""
+
+    def read_all():
+        with suppress(FileNotFoundError):
+            paths = [path for folder in folders for path in Path(folder).rglob("*")]
+            files = [path for path in paths if stat.S_ISREG(path.lstat().st_mode)]
+            return [{path: path.read_bytes() for path in files}]
+
+    return eventually(read_all)[0]
+
+
 def files_holding(folder, text):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return [path for path in files if text.encode() in path.read_bytes()]
+    return [path for path, content in contents(folder).items() if text.encode() in content]
 
 
 def claim_of(text, kind="discovery", **fields):

@@ -9,14 +9,11 @@ import typer
 from recall.api import maintenance
 from recall.claims.recalls import Recall
 from recall.cli.app import DAILY, app
+from tests.harness import contents
 
 
 def rows(recall):
     return dict(line.split(maxsplit=1) for line in recall().stdout.splitlines() if line)
-
-
-def contents(*folders):
-    return {p: p.read_bytes() for folder in folders for p in folder.rglob("*") if p.is_file()}
 
 
 def enable_plugin(project):

@@ -19,7 +19,7 @@ from mcp import Client, StdioServerParameters
 from recall.claims.trust import TRUST_FLOOR
 from recall.search.partition import Partition
 from scripts.sample_in_use import LAUNCHERS, PERSON, fire
-from tests.harness import Recall, git
+from tests.harness import Recall, contents, git
 from tests.store.test_samples import holds
 from tests.transcripts import LESSON
 
@@ -66,10 +66,6 @@ def assert_whole(recall, then):
 
 def states(recall):
     return {claim["text"]: claim["state"] for claim in recall.json("list", "--all")}
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_every_claim_opens_with_its_history(recall, then):

@@ -5,6 +5,7 @@ import pytest
 from recall.api import history
 from recall.api.history import HistoryFilter
 from recall.host.actor import agent_homes
+from tests.harness import contents
 from tests.transcripts import Session
 
 
@@ -33,4 +34,4 @@ def ask(local):
 @pytest.fixture
 def on_disk(home):
     """Every byte that history has stored."""
-    return lambda: b"".join(p.read_bytes() for p in home.history.rglob("*") if p.is_file()).lower()
+    return lambda: b"".join(contents(home.history).values()).lower()

@@ -15,7 +15,7 @@ from recall.memory.write import corrections, remember
 from recall.search import columns
 from recall.search.embedder import Embedder
 from recall.search.terms import terms
-from tests.harness import files_holding
+from tests.harness import contents, files_holding
 
 REDIS = "The invoice worker deadlocks when Redis restarts."
 FONTS = "Exported PDFs need the glyph bundle inside the image."
@@ -67,10 +67,6 @@ def is_complete(indexes, workspace):
     return partition.embedded_count == partition.row_count and partition.is_whole()
 
 
-def files_of(home):
-    return {path: path.read_bytes() for path in home.indexes.rglob("*") if path.is_file()}
-
-
 @pytest.fixture
 def workspace(local):
     workspace = local.add(REDIS, when=("billing hangs",)).workspace
@@ -99,7 +95,7 @@ def test_index_files_are_private(home, workspace):
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_any_damaged_file_is_rebuilt_unasked(local, home, scratch, workspace, damage):
     sound = shutil.copytree(home.indexes, scratch / "sound")
-    for path in [path for path, content in files_of(home).items() if content]:
+    for path in [path for path, content in contents(home.indexes).items() if content]:
         shutil.rmtree(home.indexes)
         shutil.copytree(sound, home.indexes)
         DAMAGE[damage](path)
@@ -145,11 +141,11 @@ def test_an_index_from_another_ledger_is_not_believed(local, home, workspace):
 
 def test_a_reader_covers_new_events_in_memory_and_writes_nothing(local, home, workspace):
     local.add(latest := "Redis needs appendonly for the queue.")
-    before = files_of(home)
+    before = contents(home.indexes)
     with closing(Memory(home, writable=False)) as reader:
         assert sorted(found(reader.indexes, workspace, "redis")) == [latest, REDIS]
         assert is_complete(reader.indexes, workspace)
-    assert files_of(home) == before
+    assert contents(home.indexes) == before
 
 
 def test_where_the_files_cannot_be_written_search_goes_on_in_memory(local, home):

@@ -17,7 +17,7 @@ from recall.claims.forgetting import protection
 from recall.claims.recalls import Recall
 from recall.claims.types import Draft
 from recall.host.home import Home
-from tests.harness import Clock, InProcess
+from tests.harness import Clock, InProcess, contents
 
 
 def work_for(local, clock, days, recalled=()):
@@ -96,12 +96,9 @@ def test_a_dry_run_gives_the_same_report_and_changes_no_byte(home, local, clock,
     work_for(local, clock, 20)
     local.close()
 
-    def contents():
-        return {path: path.read_bytes() for path in home.folder.rglob("*") if path.is_file()}
-
-    before = contents()
+    before = contents(home.folder)
     preview = recall("consolidate", "--dry-run").stdout
-    assert contents() == before
+    assert contents(home.folder) == before
     assert recall("consolidate").stdout == preview
     assert len(recall.json("list")) == 1
 

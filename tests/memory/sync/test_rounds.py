@@ -21,7 +21,7 @@ from recall.memory.write.remember import Arrival, write
 from recall.store.database import Database
 from recall.sync.log import HEAD
 from recall.sync.state import ROOT, load_setup
-from tests.harness import files_holding, git
+from tests.harness import contents, files_holding, git
 from tests.machines import PASSPHRASE, Machine, make_place, put_back, settle
 
 either_place = pytest.mark.parametrize("place", ["folder", "git"], indirect=True)
@@ -40,7 +40,7 @@ def plain_text_in(machine, folder):
             subprocess.check_output(["git", "cat-file", "blob", b], cwd=folder) for b in blobs
         ]
     else:
-        sealed = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+        sealed = contents(folder).values()
     return repr([load_setup(machine.home).keys[0].unseal(data, object) for data in sealed])
 
 
@@ -50,7 +50,7 @@ def test_the_place_shows_nothing_and_a_purge_leaves_it(laptop, desktop, place):
     laptop.add("Deploys need the VPN.")
     settle(laptop, desktop)
     assert "zanzibar" in plain_text_in(laptop, place)
-    stored = [path.read_bytes() for path in place.rglob("*") if path.is_file()]
+    stored = [*contents(place).values()]
     stored += [zlib.decompress(path.read_bytes()) for path in place.glob("objects/??/*")]
     assert not any(word in data for data in stored for word in (b"zanzibar", b"shop", b"acme"))
     desktop.purge(secret)
