@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import stat
 import subprocess
 import sys
 import time
@@ -53,7 +52,7 @@ def contents(*folders):
     def read_all():
         with suppress(FileNotFoundError):
             paths = [path for folder in folders for path in Path(folder).rglob("*")]
-            files = [path for path in paths if stat.S_ISREG(path.lstat().st_mode)]
+            files = [path for path in paths if path.is_file() or not os.path.lexists(path)]
             return [{path: path.read_bytes() for path in files}]
 
     return eventually(read_all)[0]

@@ -11,6 +11,7 @@ from recall.agents.registry import AGENTS
 from recall.agents.settings import Settings
 from recall.claims.errors import RecallError
 from recall.hook.launcher import GUARD_LAUNCHER, hook_command
+from tests.harness import contents
 
 THEIRS = {"type": "command", "command": "make lint"}
 
@@ -41,8 +42,8 @@ class Machine:
         installation.save()
 
     def files(self):
-        paths = [*self.project.rglob("*"), *self.home.rglob("*")]
-        return {p: p.read_bytes() for p in paths if p.is_file() and ".git" not in p.parts}
+        held = contents(self.project, self.home)
+        return {path: content for path, content in held.items() if ".git" not in path.parts}
 
 
 @pytest.fixture
