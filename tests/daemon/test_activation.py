@@ -179,7 +179,7 @@ def test_the_daemon_takes_its_socket_from_a_stand_in_for_launchd(home, scratch, 
 
     assert serving_pid(home) == daemon.pid
     assert home.socket.stat().st_ino == bound
-    assert "is listening" in eventually(home.log.read_text)
+    eventually(lambda: "is listening" in home.log.read_text())
 
 
 def test_a_plugins_prompt_waits_for_the_daemon_that_the_manager_starts(

@@ -246,7 +246,10 @@ def test_the_daemon_indexes_the_past_at_a_start_and_each_turn_at_its_end(past, h
     eventually(lambda: list(home.history.glob("*/vectors/manifest")))
     now = past("now").person(WHY).agent(LESSON)
     hooks.fire("Stop", session="now", transcript_path=str(now.path))
-    assert eventually(lambda: recall.json("history", "upgrade header"))[0]["session"] == "now"
+    eventually(
+        lambda: "now" in [hit["session"] for hit in recall.json("history", "upgrade header")]
+    )
+    assert recall.json("history", "upgrade header")[0]["session"] == "now"
 
 
 def test_a_new_daemon_goes_on_with_the_vectors(past, home, project, recall):

@@ -38,7 +38,8 @@ def test_a_file_is_written_only_once_a_claim_cites_it_and_as_it_was_read(home, h
     assert files_holding(home.folder, "wp-config") + files_holding(home.folder, HASH) == []
     file.write_text("rewritten\n")
     hooks.fire("Stop", last_assistant_message="Memo (fact): wp-config.php names the site.")
-    assert eventually(lambda: stored(home)) == {HASH}
+    eventually(lambda: HASH in stored(home))  # while it is written, it has another name
+    assert stored(home) == {HASH}
     assert "lanternfish" in recall("drift").stdout
 
 
